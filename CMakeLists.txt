@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.21)
+project(readgate VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(READGATE_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla -Wundef
+    -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $<$<BOOL:${READGATE_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE READGATE_VERSION="${PROJECT_VERSION}")
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    libevent libevent_openssl libmariadb sqlite3 libcjson libconfig openssl)
+
+file(GLOB_RECURSE common_sources CONFIGURE_DEPENDS common/*.c)
+add_library(common STATIC ${common_sources})
+target_include_directories(common PUBLIC ${PROJECT_SOURCE_DIR} common/include)
+
+file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS plugin/*.c)
+if(plugin_sources)
+    add_library(plugin OBJECT ${plugin_sources})
+    target_link_libraries(plugin PUBLIC common)
+    add_library(readgate_policy MODULE)
+    target_link_libraries(readgate_policy PRIVATE plugin)
+    set_target_properties(readgate_policy PROPERTIES PREFIX "")
+endif()
+
+file(GLOB_RECURSE proxy_sources CONFIGURE_DEPENDS proxy/*.c)
+list(FILTER proxy_sources EXCLUDE REGEX "/cli/main\\.c$")
+if(proxy_sources)
+    add_library(proxy STATIC ${proxy_sources})
+    target_link_libraries(proxy PUBLIC common PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/proxy/cli/main.c)
+    add_executable(readgate proxy/cli/main.c)
+    target_link_libraries(readgate PRIVATE proxy)
+endif()

@@ -1,0 +1,77 @@
+#include "common/text.h"
+
+/* No name that a server accepts is longer, in bytes. */
+enum {
+    NEAREST_MAX_LEN = 256
+};
+
+bool text_equal_ignoring_case(struct rg_text a, struct rg_text b)
+{
+    if (a.len != b.len)
+        return false;
+    for (size_t i = 0; i < a.len; i++) {
+        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i]))
+            return false;
+    }
+    return true;
+}
+
+bool text_to_uint(struct rg_text text, uint64_t *value)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned digit = (unsigned)(text.data[i] - '0');
+        if (digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
+            __builtin_add_overflow(sum, digit, &sum))
+            return false;
+    }
+    *value = sum;
+    return text.len > 0;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Insertions, deletions, substitutions and swaps of neighbours, ignoring case. */
+static size_t edit_distance(struct rg_text a, struct rg_text b)
+{
+    size_t rows[3][NEAREST_MAX_LEN + 1];
+
+    for (size_t j = 0; j <= b.len; j++)
+        rows[0][j] = j;
+    for (size_t i = 1; i <= a.len; i++) {
+        size_t *row = rows[i % 3];
+        const size_t *above = rows[(i - 1) % 3];
+        char letter = ascii_lower(a.data[i - 1]);
+
+        row[0] = i;
+        for (size_t j = 1; j <= b.len; j++) {
+            char other = ascii_lower(b.data[j - 1]);
+            row[j] = smaller(smaller(above[j], row[j - 1]) + 1, above[j - 1] + (letter != other));
+            if (i > 1 && j > 1 && letter == ascii_lower(b.data[j - 2]) &&
+                other == ascii_lower(a.data[i - 2]))
+                row[j] = smaller(row[j], rows[(i - 2) % 3][j - 2] + 1);
+        }
+    }
+    return rows[a.len % 3][b.len];
+}
+
+void nearest_offer(struct nearest *nearest, struct rg_text candidate)
+{
+    struct rg_text wanted = nearest->wanted;
+    size_t allowed = smaller(1 + wanted.len / 4, 3);
+
+    if (candidate.len > NEAREST_MAX_LEN || candidate.len > wanted.len + allowed ||
+        wanted.len > candidate.len + allowed)
+        return;
+    size_t distance = edit_distance(wanted, candidate);
+    if (distance > allowed || distance >= wanted.len)
+        return;
+    if (nearest->best.data == NULL || distance < nearest->distance) {
+        nearest->best = candidate;
+        nearest->distance = distance;
+    }
+}
