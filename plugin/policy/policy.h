@@ -1,0 +1,30 @@
+/* policy.h: a role compiled against a catalog. Immutable once made, so threads may share it. */
+#ifndef PLUGIN_POLICY_POLICY_H
+#define PLUGIN_POLICY_POLICY_H
+
+#include <readgate/plugin.h>
+
+#include "plugin/policy/directory.h"
+
+struct rg_policy {
+    struct arena arena;
+    const struct rg_role *role;
+    struct directory directory;          /* what the role may see, and nothing else */
+    struct policy_attribute *attributes; /* each `:name` that a filter or a view uses */
+    size_t attribute_count;
+};
+
+struct policy_attribute {
+    struct rg_text name;
+    rg_origin origin;
+};
+
+/* These four are described in plugin.h. */
+struct rg_policy *policy_new(const struct rg_role *role, const struct rg_catalog *catalog,
+                             const struct rg_findings *findings);
+void policy_free(struct rg_policy *policy);
+const struct rg_catalog *policy_catalog(const struct rg_policy *policy);
+bool policy_admits(const struct rg_policy *policy, const struct rg_identity *identity,
+                   const struct rg_findings *findings);
+
+#endif
