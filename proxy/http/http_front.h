@@ -1,0 +1,27 @@
+/* http_front.h: the HTTP listener, on one worker: /mcp, and pages that others supply. */
+#ifndef PROXY_HTTP_HTTP_FRONT_H
+#define PROXY_HTTP_HTTP_FRONT_H
+
+#include "proxy/call/worker.h"
+
+struct http_front;
+
+/* Answers GET without a token. */
+struct http_page {
+    const char *path;
+    const char *content_type;
+    /* Returns the HTTP status. */
+    int (*write)(void *context, struct buffer *body);
+};
+
+/* Listens on the settings' `http` address. Borrows `pages`. Use it only on the worker's thread. */
+struct http_front *http_front_open(struct worker *worker, const struct http_page *pages,
+                                   size_t page_count, void *context, struct rg_error *error);
+/* Takes no more calls. */
+void http_front_drain(struct http_front *front);
+/* Whether some request has not had all of its answer. */
+bool http_front_is_busy(const struct http_front *front);
+/* Abandons what is left. Accepts NULL. */
+void http_front_close(struct http_front *front);
+
+#endif

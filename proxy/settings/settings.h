@@ -1,0 +1,118 @@
+/* settings.h: a configuration file, checked and with its defaults filled in. Immutable. */
+#ifndef PROXY_SETTINGS_SETTINGS_H
+#define PROXY_SETTINGS_SETTINGS_H
+
+#include <readgate/error.h>
+#include <readgate/role.h>
+
+/* "host:port", "[::1]:port", or the path of a Unix socket. */
+struct address {
+    const char *text; /* as written, for messages */
+    const char *host; /* NULL for a Unix socket */
+    const char *path;
+    uint16_t port;
+    bool local; /* loopback or a Unix socket */
+};
+
+struct listener_tls {
+    const char *certificate; /* NULL if there is no TLS */
+    const char *key;
+    bool off; /* the operator allows plain text off loopback */
+};
+
+enum upstream_tls {
+    UPSTREAM_TLS_DEFAULT, /* verified, except to a local address */
+    UPSTREAM_TLS_VERIFY,
+    UPSTREAM_TLS_OFF,
+};
+
+struct datasource_settings {
+    const char *id;
+    const char *sqlite; /* the file; NULL for a server */
+    const struct address *hosts;
+    size_t host_count;
+    const char *user;
+    const char *password;
+    enum upstream_tls tls;
+    const char *tls_ca;
+    uint64_t pool_size; /* per host, over all workers */
+    uint64_t connect_timeout_ms;
+    uint64_t max_lag_s; /* 0: lag is not checked */
+    uint64_t catalog_refresh_s;
+};
+
+struct role_settings {
+    struct rg_role role;
+    const struct datasource_settings *datasource;
+};
+
+struct limits {
+    uint64_t max_rows;
+    uint64_t max_cell_bytes;
+    uint64_t max_result_bytes;
+    uint64_t timeout_ms;
+    uint64_t max_concurrent;
+    bool truncate; /* on_overflow */
+};
+
+/* 0 is no limit. */
+struct budget_settings {
+    uint64_t calls;
+    uint64_t rows;
+    uint64_t bytes;
+    uint64_t time_ms;
+};
+
+/* What the two login plugins need to check a secret. */
+struct verifier {
+    uint8_t sha1[20];   /* SHA1(SHA1(secret)) */
+    uint8_t sha256[32]; /* SHA256(SHA256(secret)) */
+};
+
+struct agent_settings {
+    struct rg_identity identity;
+    struct verifier verifiers[2]; /* two during a rotation */
+    size_t verifier_count;
+    const struct role_settings *const *roles;
+    size_t role_count;
+    struct limits limits;
+    struct budget_settings run_budget;
+    struct budget_settings hourly_budget;
+};
+
+struct audit_settings {
+    const char *path;
+    bool results;
+    uint64_t max_result_bytes; /* kept per record, with `results` */
+    uint64_t max_age_days;     /* 0: no limit */
+    uint64_t max_size_mb;      /* 0: no limit */
+};
+
+struct settings {
+    const char *path; /* NULL if made from a URL */
+    const struct address *listen;
+    size_t listen_count;
+    const struct address *http;    /* NULL if off */
+    const char *const *http_hosts; /* further names that Host and Origin may hold */
+    size_t http_host_count;
+    struct listener_tls tls;
+    uint64_t workers;
+    uint64_t max_connections;
+    uint64_t max_request_bytes; /* one command or HTTP body */
+    uint64_t drain_timeout_ms;
+    const char *plugin; /* NULL: the one that came with the program */
+    struct audit_settings audit;
+    const struct datasource_settings *datasources;
+    size_t datasource_count;
+    const struct role_settings *roles;
+    size_t role_count;
+    const struct agent_settings *agents;
+    size_t agent_count;
+};
+
+/* NULL, with the file, line and cause in `error`, if the file is wrong. */
+struct settings *settings_load(const char *path, struct rg_error *error);
+/* Accepts NULL. */
+void settings_free(struct settings *settings);
+
+#endif

@@ -1,0 +1,16 @@
+/* login.h: opening a read-only session on a MySQL or MariaDB server. Blocks. */
+#ifndef PROXY_SOURCE_MYSQL_LOGIN_H
+#define PROXY_SOURCE_MYSQL_LOGIN_H
+
+#include <mysql.h>
+
+#include "proxy/settings/settings.h"
+
+/* The session is READ ONLY, READ COMMITTED and in autocommit, reads utf8mb4, has an empty sql_mode
+ * and a short lock_wait_timeout, and has no default database, multi-statements, LOCAL INFILE or
+ * reconnection. Close it with mysql_close. On failure, NULL and RG_UNAVAILABLE, in words for the
+ * operator. */
+MYSQL *upstream_login(const struct datasource_settings *datasource, const struct address *host,
+                      struct rg_error *error);
+
+#endif
