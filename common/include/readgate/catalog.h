@@ -58,6 +58,10 @@ struct rg_index {
     bool primary;
     bool ignored; /* the optimizer does not use it, and a hint may not name it */
     bool partial; /* has a WHERE clause (SQLite) */
+    /* Of SQLite's primary key: whether the table is WITHOUT ROWID, and the name that INDEXED BY
+     * takes, which is NULL if the key is the rowid. */
+    bool clustered;
+    const char *sqlite_name;
 };
 
 struct rg_foreign_key {

@@ -1,0 +1,50 @@
+/* compiler.h: the steps that turn a role into a policy, and the state that they share. */
+#ifndef PLUGIN_POLICY_COMPILER_H
+#define PLUGIN_POLICY_COMPILER_H
+
+#include "plugin/policy/policy.h"
+
+struct compiler {
+    struct rg_policy *policy;
+    const struct rg_findings *findings;
+    struct arena scratch;   /* freed when the policy is made */
+    struct directory whole; /* of the full catalog */
+    bool failed;            /* an RG_FINDING_ERROR was reported */
+};
+
+/* What a table rule does with one column of the stored table. */
+struct column_grant {
+    bool listed;
+    enum rg_mask mask;
+    bool pinned; /* the filter allows it one value */
+};
+
+/* A table rule on its way into the visible catalog. */
+struct grant {
+    const struct rg_table_rule *rule;
+    const struct directory_table *stored;
+    struct column_grant *columns; /* in the order of the stored table's */
+    bool hides_values;            /* some column is hidden or masked */
+    struct rg_table *visible;
+    struct guard *guard;
+};
+
+/* Returns false, so that a step can end in `return report(...)`. */
+bool report(struct compiler *compiler, enum rg_finding kind, rg_origin origin, const char *format,
+            ...) PRINTF_LIKE(4, 5);
+
+/* Reports the faults of a role that need no catalog to be seen. */
+void check_rules(struct compiler *compiler);
+
+/* Fills in the visible columns. False if the rule names one that the table lacks. */
+bool grant_columns(struct compiler *compiler, struct grant *grant);
+/* NULL if the stored table has no such column. */
+struct column_grant *grant_of_column(const struct compiler *compiler, const struct grant *grant,
+                                     const char *name);
+
+/* Fills in the visible indexes and the ignored ones. False if the rule names an unknown one. */
+bool grant_indexes(struct compiler *compiler, struct grant *grant);
+/* Fills in the visible foreign keys, once the policy's directory is complete. */
+void grant_foreign_keys(struct compiler *compiler, const struct grant *grant);
+
+#endif

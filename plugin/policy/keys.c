@@ -1,0 +1,160 @@
+/* keys.c: which indexes and foreign keys the agent sees, and which indexes must not be read. */
+#include "plugin/policy/compiler.h"
+#include "plugin/policy/guard.h"
+#include "plugin/policy/names.h"
+
+static bool is_plain(const struct column_grant *column)
+{
+    return column != NULL && column->listed && column->mask == RG_MASK_NONE;
+}
+
+/* The catalog does not say what an expression or a partial index's condition reads. */
+static bool is_visible(const struct compiler *compiler, const struct grant *grant,
+                       const struct rg_index *index)
+{
+    if (!grant->hides_values)
+        return true;
+    for (size_t i = 0; i < index->part_count; i++) {
+        if (!is_plain(grant_of_column(compiler, grant, index->parts[i].column)))
+            return false;
+    }
+    return !index->partial;
+}
+
+/* The part by which the index sorts visible rows on something concealed, or NULL. */
+static const struct rg_index_part *telling_part(const struct compiler *compiler,
+                                                const struct grant *grant,
+                                                const struct rg_index *index)
+{
+    if (!grant->hides_values || index->ignored || strcmp(index->type, "FULLTEXT") == 0)
+        return NULL;
+    for (size_t i = 0; i < index->part_count; i++) {
+        const struct column_grant *column =
+            grant_of_column(compiler, grant, index->parts[i].column);
+        if (!is_plain(column) && (column == NULL || !column->pinned))
+            return &index->parts[i];
+    }
+    return NULL;
+}
+
+static bool is_named(const struct compiler *compiler, const struct rg_index *index,
+                     const char *name)
+{
+    return name_equal(name_case_of_columns(&compiler->whole.catalog), text_of(index->name),
+                      text_of(name));
+}
+
+static bool has_index(const struct compiler *compiler, const struct rg_table *table,
+                      const char *name)
+{
+    for (size_t i = 0; i < table->index_count; i++) {
+        if (is_named(compiler, &table->indexes[i], name))
+            return true;
+    }
+    return false;
+}
+
+static bool is_allowed(const struct compiler *compiler, const struct rg_table_rule *rule,
+                       const struct rg_index *index)
+{
+    for (size_t i = 0; i < rule->allowed_index_count; i++) {
+        if (is_named(compiler, index, rule->allowed_indexes[i].name))
+            return true;
+    }
+    return false;
+}
+
+static void ignore_if_telling(struct compiler *compiler, struct grant *grant,
+                              const struct rg_index *index)
+{
+    const struct rg_table *table = grant->stored->table;
+    const struct rg_index_part *part = telling_part(compiler, grant, index);
+
+    if (part == NULL || is_allowed(compiler, grant->rule, index))
+        return;
+
+    const char *column = part->column != NULL ? part->column : "an expression";
+    if (index->primary) {
+        report(compiler, RG_FINDING_NOTE, grant->rule->origin,
+               "rows of %s.%s arrive in the order of its primary key, which holds %s",
+               table->schema, table->name, column);
+        return;
+    }
+    grant->guard->ignored_indexes[grant->guard->ignored_index_count++] = index;
+    report(compiler, RG_FINDING_NOTE, grant->rule->origin,
+           "index '%s' of %s.%s is ignored, as it would give away the order of %s; allow_indexes "
+           "permits it",
+           index->name, table->schema, table->name, column);
+}
+
+bool grant_indexes(struct compiler *compiler, struct grant *grant)
+{
+    const struct rg_table *table = grant->stored->table;
+    struct arena *arena = &compiler->policy->arena;
+    struct rg_index *visible = ARENA_ARRAY(arena, struct rg_index, table->index_count);
+
+    grant->guard->ignored_indexes = ARENA_ARRAY(arena, const struct rg_index *, table->index_count);
+    if (arena->failed)
+        return false;
+    for (size_t i = 0; i < grant->rule->allowed_index_count; i++) {
+        const struct rg_name *allowed = &grant->rule->allowed_indexes[i];
+        if (!has_index(compiler, table, allowed->name))
+            return report(compiler, RG_FINDING_MISSING, allowed->origin, "%s.%s has no index '%s'",
+                          table->schema, table->name, allowed->name);
+    }
+    grant->visible->indexes = visible;
+    for (size_t i = 0; i < table->index_count; i++) {
+        if (is_visible(compiler, grant, &table->indexes[i]))
+            visible[grant->visible->index_count++] = table->indexes[i];
+        else
+            ignore_if_telling(compiler, grant, &table->indexes[i]);
+    }
+    return true;
+}
+
+/* A join on the key must give the right rows, so its two sides are both plain or both hashed. */
+static bool can_be_joined(const struct rg_column *left, const struct rg_column *right)
+{
+    return left != NULL && right != NULL && left->mask == right->mask &&
+           (left->mask == RG_MASK_NONE || left->mask == RG_MASK_HASH);
+}
+
+/* The visible table that `key` refers to, or NULL if the key names anything hidden. */
+static const struct rg_table *visible_target(const struct directory *directory,
+                                             const struct directory_table *table,
+                                             const struct rg_foreign_key *key)
+{
+    const struct directory_table *target = directory_find_table(
+        directory, text_of(key->referenced_schema), text_of(key->referenced_table));
+
+    if (target == NULL || target->table->is_view)
+        return NULL;
+    for (size_t i = 0; i < key->column_count; i++) {
+        if (!can_be_joined(
+                directory_find_column(directory, table, text_of(key->columns[i])),
+                directory_find_column(directory, target, text_of(key->referenced_columns[i]))))
+            return NULL;
+    }
+    return target->table;
+}
+
+void grant_foreign_keys(struct compiler *compiler, const struct grant *grant)
+{
+    const struct directory *directory = &compiler->policy->directory;
+    const struct rg_table *stored = grant->stored->table;
+    const struct directory_table *table =
+        &directory->tables[grant->visible - directory->catalog.tables];
+    struct rg_foreign_key *visible =
+        ARENA_ARRAY(&compiler->policy->arena, struct rg_foreign_key, stored->foreign_key_count);
+
+    grant->visible->foreign_keys = visible;
+    for (size_t i = 0; i < stored->foreign_key_count && visible != NULL; i++) {
+        struct rg_foreign_key key = stored->foreign_keys[i];
+        const struct rg_table *target = visible_target(directory, table, &key);
+        if (target == NULL)
+            continue;
+        if (!has_index(compiler, target, key.referenced_index))
+            key.referenced_index = NULL;
+        visible[grant->visible->foreign_key_count++] = key;
+    }
+}
