@@ -1,21 +1,44 @@
 cmake_minimum_required(VERSION 3.21)
-project(readgate VERSION 0.1.0 LANGUAGES C)
+project(readgate VERSION 0.1.0 LANGUAGES C
+    DESCRIPTION "Read-only SQL gateway for AI agents")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 option(READGATE_WERROR "Treat warnings as errors" OFF)
+set(READGATE_SANITIZERS "" CACHE STRING "The argument of -fsanitize, such as address,undefined")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+include(CheckPIESupported)
+check_pie_supported()
+include(GNUInstallDirs)
+
+# The program looks for its plugin beside itself, then here. The path is relative to the program,
+# so an installed tree can be moved.
+set(plugin_install_dir lib/readgate)
+file(RELATIVE_PATH plugin_dir /${CMAKE_INSTALL_BINDIR} /${plugin_install_dir})
+
+add_compile_definitions(_GNU_SOURCE
+    READGATE_VERSION="${PROJECT_VERSION}" READGATE_PLUGIN_DIR="${plugin_dir}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla -Wundef
     -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $<$<BOOL:${READGATE_WERROR}>:-Werror>)
-add_compile_definitions(_GNU_SOURCE READGATE_VERSION="${PROJECT_VERSION}")
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+    add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+        -fstack-clash-protection -fno-plt)
+    add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack,--as-needed)
+endif()
+if(READGATE_SANITIZERS)
+    add_compile_options(-fsanitize=${READGATE_SANITIZERS} -fno-sanitize-recover=all
+        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${READGATE_SANITIZERS})
+endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -26,6 +49,7 @@ file(GLOB_RECURSE common_sources CONFIGURE_DEPENDS common/*.c)
 add_library(common STATIC ${common_sources})
 target_include_directories(common PUBLIC ${PROJECT_SOURCE_DIR} common/include)
 
+set(product common)
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS plugin/*.c)
 if(plugin_sources)
     add_library(plugin OBJECT ${plugin_sources})
@@ -33,6 +57,10 @@ if(plugin_sources)
     add_library(readgate_policy MODULE)
     target_link_libraries(readgate_policy PRIVATE plugin)
     set_target_properties(readgate_policy PROPERTIES PREFIX "")
+    add_library(plugin_static STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:plugin>)
+    target_link_libraries(plugin_static PUBLIC common)
+    list(PREPEND product plugin_static)
+    install(TARGETS readgate_policy DESTINATION ${plugin_install_dir})
 endif()
 
 file(GLOB_RECURSE proxy_sources CONFIGURE_DEPENDS proxy/*.c)
@@ -40,8 +68,15 @@ list(FILTER proxy_sources EXCLUDE REGEX "/cli/main\\.c$")
 if(proxy_sources)
     add_library(proxy STATIC ${proxy_sources})
     target_link_libraries(proxy PUBLIC common PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
+    list(PREPEND product proxy)
 endif()
 if(EXISTS ${PROJECT_SOURCE_DIR}/proxy/cli/main.c)
     add_executable(readgate proxy/cli/main.c)
     target_link_libraries(readgate PRIVATE proxy)
+    install(TARGETS readgate)
 endif()
+
+install(DIRECTORY common/include/readgate TYPE INCLUDE)
+
+enable_testing()
+include(cmake/development.cmake)
