@@ -57,6 +57,7 @@ struct loop *loop_new(size_t index)
     }
     loop->base = base;
     loop->index = index;
+    loop->wake_up_fd = fd;
     pthread_mutex_init(&loop->lock, NULL);
     STAILQ_INIT(&loop->posted);
     event_assign(&loop->wake_up, base, fd, EV_READ | EV_PERSIST | EV_ET, on_wake_up, loop);
@@ -72,7 +73,7 @@ void loop_free(struct loop *loop)
     if (loop == NULL)
         return;
     event_del(&loop->wake_up);
-    close(event_get_fd(&loop->wake_up));
+    close(loop->wake_up_fd);
     event_base_free(loop->base);
     pthread_mutex_destroy(&loop->lock);
     free(loop);
@@ -81,10 +82,17 @@ void loop_free(struct loop *loop)
 void loop_post(struct loop *loop, struct loop_task *task)
 {
     pthread_mutex_lock(&loop->lock);
-    bool was_empty = STAILQ_EMPTY(&loop->posted);
+    /* Under the lock, since the loop may be freed as soon as the task has run. */
+    if (STAILQ_EMPTY(&loop->posted))
+        eventfd_write(loop->wake_up_fd, 1);
     STAILQ_INSERT_TAIL(&loop->posted, task, link);
-    int fd = event_get_fd(&loop->wake_up);
     pthread_mutex_unlock(&loop->lock);
-    if (was_empty)
-        eventfd_write(fd, 1);
+}
+
+void loop_defer(struct loop *loop, struct loop_task *task)
+{
+    pthread_mutex_lock(&loop->lock);
+    STAILQ_INSERT_TAIL(&loop->posted, task, link);
+    pthread_mutex_unlock(&loop->lock);
+    event_active(&loop->wake_up, EV_READ, 0);
 }

@@ -20,6 +20,7 @@ struct loop {
     pthread_mutex_t lock;
     STAILQ_HEAD(loop_tasks, loop_task) posted;
     struct event wake_up;
+    int wake_up_fd;
 };
 
 /* NULL if out of memory or descriptors. */
@@ -29,6 +30,8 @@ void loop_free(struct loop *loop);
 
 /* From any thread: runs `task` soon on the loop's thread, in the order of posting. */
 void loop_post(struct loop *loop, struct loop_task *task);
+/* The same from the loop's own thread, where it takes no system call. */
+void loop_defer(struct loop *loop, struct loop_task *task);
 /* Runs what has been posted, for a loop that no longer dispatches. */
 void loop_run_posted(struct loop *loop);
 

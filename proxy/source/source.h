@@ -50,10 +50,11 @@ struct job {
     struct rg_text sql;
     const struct parameter *parameters;
     size_t parameter_count;
-    enum row_format format; /* ROW_BINARY if there are parameters */
-    const struct server_settings *settings;
-    size_t agent_slot; /* who waits, for a fair queue */
-    int64_t timeout;   /* the most that the caller will wait, in microseconds */
+    enum row_format format;                 /* ROW_BINARY if there are parameters */
+    const struct server_settings *settings; /* read only on the loop, and not after `stop` */
+    size_t agent_slot;                      /* who waits, for a fair queue */
+    bool has_rivals;                        /* other agents may want a connection too */
+    int64_t timeout; /* the most that the caller will wait, in microseconds */
     bool wants_warnings;
     /* A source that gathers rows before it hands them over may end the result early, with success,
      * once it holds more than `enough_rows` or `enough_bytes`, and may shorten a cell to
@@ -64,7 +65,9 @@ struct job {
 
     /* The source's own. */
     void *state;
+    unsigned attempts;
     TAILQ_ENTRY(job) link;
+    struct loop_task task;
 };
 
 struct source {

@@ -51,6 +51,8 @@ struct parameter {
 bool type_is_string(uint8_t type);
 bool type_is_integer(uint8_t type);
 bool type_is_blob(uint8_t type);
+/* The size of a binary value, or 0 if a length comes before it. */
+size_t type_width(uint8_t type);
 
 /* One binary value that is not NULL, without its length. An unknown type fails the reader. */
 struct rg_text reader_value(struct reader *reader, uint8_t type);
@@ -61,6 +63,17 @@ void append_value_as_text(struct buffer *out, const struct parameter *value,
                           const struct column *column);
 /* The shortest text that reads back as the same number. */
 void append_double(struct buffer *out, double value);
+
+/* A binary row starts with a zero byte and a bit for each NULL. */
+static inline size_t binary_row_header_size(size_t column_count)
+{
+    return 1 + (column_count + 9) / 8;
+}
+
+static inline bool binary_row_is_null(const char *header, size_t column)
+{
+    return ((unsigned char)header[1 + (column + 2) / 8] >> ((column + 2) % 8)) & 1;
+}
 
 /* Points each of `cells` into the payload, or makes it absent for NULL. False if malformed. */
 MUST_CHECK bool row_split(const struct row_layout *layout, struct rg_text payload,
