@@ -5,6 +5,8 @@
 #include <readgate/error.h>
 #include <readgate/role.h>
 
+#include "common/arena.h"
+
 /* "host:port", "[::1]:port", or the path of a Unix socket. */
 struct address {
     const char *text; /* as written, for messages */
@@ -112,7 +114,21 @@ struct settings {
 
 /* NULL, with the file, line and cause in `error`, if the file is wrong. */
 struct settings *settings_load(const char *path, struct rg_error *error);
+/* The same, but keeps only one agent, with its roles and their datasources. No agent's secret, and
+ * no other datasource's, need be in the environment. */
+struct settings *settings_load_agent(const char *path, const char *agent, struct rg_error *error);
+/* The same, but reads no environment variable: for commands that only use the audit store. */
+struct settings *settings_load_without_secrets(const char *path, struct rg_error *error);
+/* Like settings_load_agent, for a configuration that the program wrote itself. */
+struct settings *settings_parse_agent(struct rg_text text, const char *agent,
+                                      struct rg_error *error);
 /* Accepts NULL. */
 void settings_free(struct settings *settings);
+
+/* Makes `copy` independent of the settings. False if out of memory. */
+MUST_CHECK bool datasource_copy(struct datasource_settings *copy,
+                                const struct datasource_settings *original, struct arena *arena);
+/* Whether a source that was opened with one serves the other. */
+bool datasource_equal(const struct datasource_settings *a, const struct datasource_settings *b);
 
 #endif

@@ -1,0 +1,86 @@
+/* console.c: the commands' standard input, output and error. */
+#include <errno.h>
+#include <readgate/plugin.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "proxy/base/log.h"
+#include "proxy/cli/cli.h"
+#include "proxy/settings/text_file.h"
+
+enum {
+    MAX_NOTE_BYTES = 2048
+};
+
+void cli_note(const char *format, ...)
+{
+    char note[MAX_NOTE_BYTES];
+    struct buffer line = { 0 };
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    append_printable(&line, text_of(note));
+    (void)fprintf(stderr, "readgate: %.*s\n", TEXT_ARGS(buffer_text(&line)));
+    buffer_free(&line);
+}
+
+enum exit_code cli_exit_code(const struct rg_error *error)
+{
+    switch (error->code) {
+    case RG_OK:
+        return EXIT_OK;
+    case RG_BAD_CONFIGURATION:
+        return EXIT_USAGE;
+    case RG_UNAVAILABLE:
+        return EXIT_UNAVAILABLE;
+    case RG_SERVER_ERROR:
+    case RG_TIMEOUT:
+    case RG_CANCELLED:
+    case RG_AUDIT_UNAVAILABLE:
+    case RG_OUT_OF_MEMORY:
+        return EXIT_FAILED;
+    default:
+        return EXIT_REFUSED;
+    }
+}
+
+int cli_fail(const struct rg_error *error)
+{
+    if (error->position > 0)
+        cli_note("%s (at character %zu)", error->message, error->position);
+    else
+        cli_note("%s", error->message);
+    if (error->hint[0] != '\0')
+        cli_note("hint: %s", error->hint);
+    return (int)cli_exit_code(error);
+}
+
+int cli_print(struct buffer *out)
+{
+    struct rg_text text = buffer_text(out);
+    int problem = out->failed ? ENOMEM : 0;
+
+    if (problem == 0 && (fwrite(text.data, 1, text.len, stdout) != text.len || fflush(stdout) != 0))
+        problem = errno;
+    buffer_free(out);
+    /* A reader that has seen enough, such as `head`, is nothing to complain about. */
+    if (problem != 0 && problem != EPIPE)
+        cli_note("cannot write the output: %s", strerrordesc_np(problem));
+    return problem == 0 ? EXIT_OK : EXIT_FAILED;
+}
+
+bool cli_read_sql(const char *argument, struct buffer *sql, struct rg_error *error)
+{
+    if (argument != NULL && strcmp(argument, "-") != 0) {
+        buffer_append_text(sql, without_byte_order_mark(text_of(argument)));
+        return !sql->failed || error_out_of_memory(error);
+    }
+    if (isatty(STDIN_FILENO))
+        cli_note("type the SQL, then Ctrl-D");
+
+    const char *problem = text_file_read(stdin, RG_MAX_SQL_BYTES, sql);
+    return problem == NULL ||
+           error_set(error, RG_BAD_CONFIGURATION, "cannot read the SQL: %s", problem);
+}
