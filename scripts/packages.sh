@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# The Debian packages that each job needs, and their installation.
+
+declare -A packages=(
+    [build]="gcc libc6-dev cmake make ninja-build pkgconf libevent-dev libmariadb-dev
+             libsqlite3-dev libcjson-dev libconfig-dev libssl-dev"
+    # The server's programs without its system service.
+    [server]="mariadb-server-core mariadb-client python3-pymysql python3-cryptography openssl"
+    [test]="libcmocka-dev python3-pytest python3-pytest-xdist python3-pytest-timeout haproxy
+            dpkg-dev file git"
+    [clients]=""
+    [bench]="sysbench libpg-query-dev"
+    [lint]="clang-format clang-tidy shellcheck flake8 mypy"
+    [fuzz]="clang libclang-rt-dev"
+)
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "There is no sudo here. As root, run: $*" >&2
+        return 1
+    fi
+}
+
+# need GROUP...
+need() {
+    local group package installed missing=()
+    installed=$(dpkg-query --show --showformat='${Package} ${db:Status-Status}\n')
+    for group; do
+        for package in ${packages[$group]}; do
+            grep --quiet --line-regexp --fixed-strings "$package installed" <<<"$installed" ||
+                missing+=("$package")
+        done
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing ${missing[*]}" >&2
+    as_root sh -c "apt-get update -qq && DEBIAN_FRONTEND=noninteractive \
+apt-get install -qq --no-install-recommends ${missing[*]}" >&2
+}
+
+# need_node_modules FOLDER: installs what the lock files in and under it list.
+need_node_modules() {
+    local lock
+    while read -r lock; do
+        [[ $lock -nt ${lock%/*}/node_modules/.package-lock.json ]] || continue
+        npm ci --prefix "${lock%/*}" --no-audit --no-fund >&2
+    done < <(find "$1" -name node_modules -prune -o -name package-lock.json -print)
+}
+
+# need_conda SPECIFICATION: installs a program that Debian lacks, and sets $conda_bin.
+need_conda() {
+    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/readgate/${1/=/-}
+    [[ -d $prefix/bin ]] ||
+        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$1" >&2
+    # shellcheck disable=SC2034 # the caller reads it
+    conda_bin=$prefix/bin
+}
