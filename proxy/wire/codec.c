@@ -86,7 +86,7 @@ bool packet_join(char *input, size_t len, struct packet *packet)
         packet->size += PACKET_HEADER_SIZE;
         if (len < packet->size)
             return false;
-        part_len = uint_from_bytes((struct rg_text){ header, 3 });
+        part_len = packet_payload_len(header);
         packet->size += part_len;
         if (len < packet->size)
             return false;

@@ -110,6 +110,13 @@ struct packet {
     uint8_t next_sequence;
 };
 
+static inline size_t packet_payload_len(const char header[PACKET_HEADER_SIZE])
+{
+    const unsigned char *bytes = (const unsigned char *)header;
+
+    return bytes[0] | (size_t)bytes[1] << 8 | (size_t)bytes[2] << 16;
+}
+
 /* The slow half of packet_read. */
 bool packet_join(char *input, size_t len, struct packet *packet);
 
@@ -121,7 +128,7 @@ static inline bool packet_read(char *input, size_t len, struct packet *packet)
     if (len < PACKET_HEADER_SIZE)
         return false;
 
-    size_t payload_len = uint_from_bytes((struct rg_text){ input, 3 });
+    size_t payload_len = packet_payload_len(input);
     if (payload_len == PACKET_MAX_PAYLOAD)
         return packet_join(input, len, packet);
     packet->size += payload_len;
