@@ -83,6 +83,13 @@ char *arena_string(struct arena *arena, struct rg_text text)
     return copy != NULL ? memcpy(copy, text.data, text.len) : NULL;
 }
 
+struct rg_text arena_text(struct arena *arena, struct rg_text text)
+{
+    const char *copy = arena_string(arena, text);
+
+    return (struct rg_text){ copy, copy != NULL ? text.len : 0 };
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
     va_list arguments;

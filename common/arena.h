@@ -44,6 +44,8 @@ MUST_CHECK void *arena_extend(struct arena *arena, void *array, size_t count, si
 
 /* A NUL-terminated copy. NULL for absent text too. */
 char *arena_string(struct arena *arena, struct rg_text text);
+/* The same as text, which is absent if `text` is or if memory has run out. */
+struct rg_text arena_text(struct arena *arena, struct rg_text text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Forgets every allocation, and keeps a modest block for the next use. */

@@ -14,10 +14,9 @@ static uint64_t mix(uint64_t value)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-uint64_t text_hash(struct rg_text text)
+uint64_t text_hash_seeded(struct rg_text text, uint64_t seed)
 {
-    static const char seed;
-    uint64_t hash = mix((uintptr_t)&seed ^ text.len);
+    uint64_t hash = mix(seed ^ text.len);
     uint64_t word;
     size_t at = 0;
 
@@ -28,6 +27,13 @@ uint64_t text_hash(struct rg_text text)
     for (word = 0; at < text.len; at++)
         word = (word << 8) | (unsigned char)text.data[at];
     return mix(hash ^ word);
+}
+
+uint64_t text_hash(struct rg_text text)
+{
+    static const char seed;
+
+    return text_hash_seeded(text, (uintptr_t)&seed);
 }
 
 /* The entry that holds `key`, or the free one where it belongs. */

@@ -19,6 +19,8 @@ struct map {
 
 /* Seeded by the address space's random layout, so that a client cannot choose keys that collide. */
 uint64_t text_hash(struct rg_text text);
+/* The same in every process and version: files depend on it. */
+uint64_t text_hash_seeded(struct rg_text text, uint64_t seed);
 
 void *map_get(const struct map *map, struct rg_text key);
 /* Borrows `key`, and replaces an equal one's entry. `value` is not NULL. False if out of memory. */

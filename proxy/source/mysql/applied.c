@@ -29,12 +29,14 @@ bool applied_has_settings(const struct applied *applied, const struct job *job)
     return applied->known;
 }
 
-void applied_change(struct applied *applied, const struct job *job, bool mariadb, struct buffer *sql)
+void applied_change(struct applied *applied, const struct job *job, bool mariadb,
+                    struct buffer *sql)
 {
     long long timeout_ms = (job->timeout + MILLISECOND - 1) / MILLISECOND;
 
     if (mariadb)
-        buffer_printf(sql, "SET SESSION max_statement_time = %lld.%03lld", timeout_ms / 1000, timeout_ms % 1000);
+        buffer_printf(sql, "SET SESSION max_statement_time = %lld.%03lld", timeout_ms / 1000,
+                      timeout_ms % 1000);
     else
         buffer_printf(sql, "SET SESSION max_execution_time = %lld", timeout_ms);
     for (size_t i = 0; i < SETTING_COUNT; i++) {

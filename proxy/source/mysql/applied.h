@@ -1,4 +1,5 @@
-/* applied.h: the session settings that an upstream connection has, so that only changes are sent. */
+/* applied.h: the session settings that an upstream connection has, so that only changes are sent.
+ */
 #ifndef PROXY_SOURCE_MYSQL_APPLIED_H
 #define PROXY_SOURCE_MYSQL_APPLIED_H
 
@@ -20,7 +21,8 @@ static inline bool applied_suits(const struct applied *applied, const struct job
 }
 
 /* Appends the SET statement that makes it suit `job`, and takes that as done. */
-void applied_change(struct applied *applied, const struct job *job, bool mariadb, struct buffer *sql);
+void applied_change(struct applied *applied, const struct job *job, bool mariadb,
+                    struct buffer *sql);
 void applied_forget(struct applied *applied);
 
 #endif

@@ -2,9 +2,12 @@
 
 #include "common/error.h"
 
-enum { UNSIGNED_PARAMETER = 0x80 };
+enum {
+    UNSIGNED_PARAMETER = 0x80
+};
 
-static size_t begin(struct exchange *exchange, enum enum_server_command command, enum awaited awaited, enum purpose purpose)
+static size_t begin(struct exchange *exchange, enum enum_server_command command,
+                    enum awaited awaited, enum purpose purpose)
 {
     size_t packet = packet_begin(&exchange->output);
 
@@ -26,7 +29,9 @@ static enum progress end(struct exchange *exchange, size_t packet)
         output->len = packet;
         applied_forget(&exchange->applied);
         exchange->failed = true;
-        error_set(&exchange->error, RG_TOO_COMPLEX, "the statement is over the server's max_allowed_packet of %llu bytes", (unsigned long long)exchange->max_packet);
+        error_set(&exchange->error, RG_TOO_COMPLEX,
+                  "the statement is over the server's max_allowed_packet of %llu bytes",
+                  (unsigned long long)exchange->max_packet);
         return PROGRESS_FINISHED;
     }
     packet_end(output, packet, &sequence);
@@ -60,7 +65,8 @@ enum progress command_prepare(struct exchange *exchange)
     return end(exchange, packet);
 }
 
-static void write_parameters(struct buffer *output, const struct parameter *parameters, size_t count)
+static void write_parameters(struct buffer *output, const struct parameter *parameters,
+                             size_t count)
 {
     for (size_t first = 0; first < count; first += 8) {
         unsigned nulls = 0;

@@ -16,13 +16,18 @@ typedef unsigned char uchar;
 #include "proxy/source/mysql/login.h"
 
 /* A KILL that overtakes its query is lost, so it is sent again. */
-enum { KILL_ATTEMPTS = 5, KILL_INTERVAL_MS = 200 };
+enum {
+    KILL_ATTEMPTS = 5,
+    KILL_INTERVAL_MS = 200
+};
 
 /* Whatever the server's defaults, the gateway's own limits come first and tell when they apply. */
-#define RAISED_LIMITS \
-    "SET SESSION sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, net_write_timeout = 86400, "
+#define RAISED_LIMITS                                                             \
+    "SET SESSION sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, " \
+    "net_write_timeout = 86400, "
 
-static const char mariadb_setup[] = RAISED_LIMITS "max_recursive_iterations = 100000, max_error_count = 1024, progress_report_time = 0";
+static const char mariadb_setup[] = RAISED_LIMITS
+    "max_recursive_iterations = 100000, max_error_count = 1024, progress_report_time = 0";
 static const char mysql_setup[] = RAISED_LIMITS "cte_max_recursion_depth = 100000";
 
 struct kill_order {
@@ -34,7 +39,8 @@ struct kill_order {
 
 static bool read_server_facts(struct link *link)
 {
-    if (mysql_query(link->mysql, "SELECT @@max_allowed_packet, CONCAT_WS(' ', @@hostname, @@port, @@server_id) LIMIT 1") != 0)
+    if (mysql_query(link->mysql, "SELECT @@max_allowed_packet, CONCAT_WS(' ', @@hostname, @@port, "
+                                 "@@server_id) LIMIT 1") != 0)
         return false;
 
     MYSQL_RES *result = mysql_store_result(link->mysql);
@@ -61,13 +67,16 @@ static bool take_over_socket(struct link *link)
 
 static void link_open(struct link *link, const struct host *host, struct rg_error *error)
 {
-    *link = (struct link){ .mysql = upstream_login(&host->servers->settings, host->address, error) };
+    *link =
+        (struct link){ .mysql = upstream_login(&host->servers->settings, host->address, error) };
     if (link->mysql == NULL)
         return;
     link->mariadb = mariadb_connection(link->mysql);
-    if (mysql_query(link->mysql, link->mariadb ? mariadb_setup : mysql_setup) == 0 && read_server_facts(link) && take_over_socket(link))
+    if (mysql_query(link->mysql, link->mariadb ? mariadb_setup : mysql_setup) == 0 &&
+        read_server_facts(link) && take_over_socket(link))
         return;
-    error_set(error, RG_UNAVAILABLE, "cannot set up a session on %s: %s", host->address->text, mysql_error(link->mysql));
+    error_set(error, RG_UNAVAILABLE, "cannot set up a session on %s: %s", host->address->text,
+              mysql_error(link->mysql));
     link_close(link, false);
 }
 
@@ -130,12 +139,14 @@ static void send_kill(const struct kill_order *order)
     char query[sizeof "KILL QUERY 18446744073709551615"];
 
     if (link.mysql == NULL) {
-        log_warning("datasource %s: cannot stop a query: %s", host->servers->settings.id, error.message);
+        log_warning("datasource %s: cannot stop a query: %s", host->servers->settings.id,
+                    error.message);
         return;
     }
     (void)snprintf(query, sizeof query, "KILL QUERY %lu", order->thread_id);
     /* On another server, or after a restart, the id would be someone else's. */
-    if (read_server_facts(&link) && link.server_identity == order->server_identity && is_wanted(order))
+    if (read_server_facts(&link) && link.server_identity == order->server_identity &&
+        is_wanted(order))
         (void)mysql_query(link.mysql, query);
     link_close(&link, false);
 }

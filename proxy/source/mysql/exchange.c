@@ -62,7 +62,8 @@ void exchange_end(struct exchange *exchange, struct report *report)
     size_t listed = exchange->warning_count;
     size_t reported = exchange->reported_warning_count;
 
-    report->outcome = (struct job_outcome){ NULL, exchange->warnings, listed, reported > listed ? reported - listed : 0 };
+    report->outcome = (struct job_outcome){ NULL, exchange->warnings, listed,
+                                            reported > listed ? reported - listed : 0 };
     if (exchange->failed) {
         report->error = exchange->error;
         report->outcome.error = &report->error;
@@ -86,7 +87,8 @@ static bool is_eof(struct rg_text payload)
 /* The server's last words before it closes the connection. */
 static bool is_farewell(uint16_t number)
 {
-    return number == ER_SERVER_SHUTDOWN || number == ER_CONNECTION_KILLED || number == MYSQL_CLIENT_INTERACTION_TIMEOUT ||
+    return number == ER_SERVER_SHUTDOWN || number == ER_CONNECTION_KILLED ||
+           number == MYSQL_CLIENT_INTERACTION_TIMEOUT ||
            (number >= ER_ABORTING_CONNECTION && number <= ER_NET_WRITE_INTERRUPTED);
 }
 
@@ -106,7 +108,8 @@ static enum progress on_error(struct exchange *exchange, struct rg_text payload)
 
     bool of_settings = exchange->awaited == AWAIT_SET_REPLY;
     exchange->failed = true;
-    error_set(&exchange->error, of_settings ? RG_BAD_SETTING : RG_SERVER_ERROR, "%.*s", TEXT_ARGS(message));
+    error_set(&exchange->error, of_settings ? RG_BAD_SETTING : RG_SERVER_ERROR, "%.*s",
+              TEXT_ARGS(message));
     error_set_number(&exchange->error, number, sqlstate.data);
     if (of_settings)
         applied_forget(&exchange->applied);
@@ -128,7 +131,8 @@ static bool read_definition(struct rg_text definition, struct column *column)
         return false;
 
     struct reader names = reader_of(definition);
-    struct reader tail = { definition.data + definition.len - DEFINITION_TAIL_LEN, DEFINITION_TAIL_LEN, false };
+    struct reader tail = { definition.data + definition.len - DEFINITION_TAIL_LEN,
+                           DEFINITION_TAIL_LEN, false };
     for (int before_label = 0; before_label < 4; before_label++)
         reader_text(&names);
     *column = (struct column){ .names.label = reader_text(&names) };
@@ -150,7 +154,8 @@ static bool read_definitions(struct exchange *exchange)
     const struct buffer *saved = definitions_of(exchange);
     struct reader definitions = reader_of(buffer_text(saved));
 
-    if (saved->failed || buffer_reserve(&exchange->columns, exchange->column_count * sizeof(struct column)) == NULL)
+    if (saved->failed ||
+        buffer_reserve(&exchange->columns, exchange->column_count * sizeof(struct column)) == NULL)
         return false;
     for (size_t i = 0; i < exchange->column_count; i++) {
         if (!read_definition(reader_text(&definitions), &columns_of(exchange)[i]))
@@ -178,13 +183,16 @@ static enum progress on_prepare_reply(struct exchange *exchange, struct rg_text 
     size_t parameter_count = reader_uint(&fields, 2);
     if (fields.failed || mark != MARK_OK || exchange->column_count == 0)
         return PROGRESS_BROKEN;
-    exchange->awaited = parameter_count > 0 ? AWAIT_PARAMETER_DEFINITIONS : AWAIT_COLUMN_DEFINITIONS;
+    exchange->awaited =
+        parameter_count > 0 ? AWAIT_PARAMETER_DEFINITIONS : AWAIT_COLUMN_DEFINITIONS;
     if (exchange->job->kind == JOB_DESCRIBE) {
         write_statement_close(&exchange->output, id);
         return PROGRESS_WAITING;
     }
     exchange->statement = statements_add(&exchange->statements, exchange->job, id);
-    return exchange->statement != NULL && parameter_count == exchange->job->parameter_count ? PROGRESS_WAITING : PROGRESS_BROKEN;
+    return exchange->statement != NULL && parameter_count == exchange->job->parameter_count
+               ? PROGRESS_WAITING
+               : PROGRESS_BROKEN;
 }
 
 static enum progress on_column_count(struct exchange *exchange, struct rg_text payload)
@@ -205,7 +213,8 @@ static enum progress on_definition(struct exchange *exchange, struct rg_text pay
 {
     if (!is_eof(payload)) {
         write_text(definitions_of(exchange), payload);
-        return definitions_of(exchange)->len <= PACKET_MAX_PAYLOAD ? PROGRESS_WAITING : PROGRESS_BROKEN;
+        return definitions_of(exchange)->len <= PACKET_MAX_PAYLOAD ? PROGRESS_WAITING
+                                                                   : PROGRESS_BROKEN;
     }
     if (!read_definitions(exchange))
         return PROGRESS_BROKEN;
@@ -219,11 +228,6 @@ static enum progress on_definition(struct exchange *exchange, struct rg_text pay
     return PROGRESS_FINISHED;
 }
 
-static struct rg_text keep_text(struct arena *arena, struct rg_text text)
-{
-    return (struct rg_text){ arena_string(arena, text), text.len };
-}
-
 static enum progress on_warning(struct exchange *exchange, struct rg_text payload)
 {
     struct reader cells = reader_of(payload);
@@ -232,13 +236,15 @@ static enum progress on_warning(struct exchange *exchange, struct rg_text payloa
 
     if (exchange->warning_count == MAX_WARNINGS)
         return PROGRESS_WAITING;
-    struct rg_text level = keep_text(arena, reader_text(&cells));
+    struct rg_text level = arena_text(arena, reader_text(&cells));
     bool numbered = text_to_uint(reader_text(&cells), &number);
-    struct rg_text message = keep_text(arena, reader_text(&cells));
-    exchange->warnings = arena_extend(arena, exchange->warnings, exchange->warning_count, sizeof(struct warning));
+    struct rg_text message = arena_text(arena, reader_text(&cells));
+    exchange->warnings =
+        arena_extend(arena, exchange->warnings, exchange->warning_count, sizeof(struct warning));
     if (cells.failed || !numbered || arena->failed)
         return PROGRESS_BROKEN;
-    exchange->warnings[exchange->warning_count++] = (struct warning){ level, message, (uint16_t)number };
+    exchange->warnings[exchange->warning_count++] =
+        (struct warning){ level, message, (uint16_t)number };
     return PROGRESS_WAITING;
 }
 
@@ -334,7 +340,8 @@ enum progress exchange_feed(struct exchange *exchange, struct reader *input)
             progress = begin_long_row(exchange);
         } else if (PACKET_HEADER_SIZE + len <= input->left) {
             struct rg_text packet = reader_bytes(input, PACKET_HEADER_SIZE + len);
-            progress = on_packet(exchange, (struct rg_text){ packet.data + PACKET_HEADER_SIZE, len });
+            progress =
+                on_packet(exchange, (struct rg_text){ packet.data + PACKET_HEADER_SIZE, len });
         } else {
             break;
         }

@@ -9,7 +9,9 @@
 #include "proxy/source/mysql/statements.h"
 
 /* exchange_feed never leaves more than this for the next call. */
-enum { EXCHANGE_MAX_UNREAD = 64 * 1024 };
+enum {
+    EXCHANGE_MAX_UNREAD = 64 * 1024
+};
 
 enum progress {
     PROGRESS_WAITING,

@@ -20,7 +20,9 @@ static const char *status_query(const struct host *host, MYSQL *mysql)
         return "DO 1";
     if (mariadb_connection(mysql))
         return "SHOW ALL SLAVES STATUS";
-    return mysql_get_server_version(mysql) >= FIRST_MYSQL_WITH_REPLICA_STATUS ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+    return mysql_get_server_version(mysql) >= FIRST_MYSQL_WITH_REPLICA_STATUS
+               ? "SHOW REPLICA STATUS"
+               : "SHOW SLAVE STATUS";
 }
 
 /* The worst lag of any channel: 0 on a primary, -1 if replication has stopped. */
@@ -31,7 +33,8 @@ static int64_t worst_lag(MYSQL_RES *status)
     unsigned column = 0;
     int64_t worst = 0;
 
-    while (column < count && strncmp(fields[column].name, "Seconds_Behind_", strlen("Seconds_Behind_")) != 0)
+    while (column < count &&
+           strncmp(fields[column].name, "Seconds_Behind_", strlen("Seconds_Behind_")) != 0)
         column++;
     for (MYSQL_ROW row = mysql_fetch_row(status); row != NULL; row = mysql_fetch_row(status)) {
         uint64_t lag;
@@ -62,7 +65,8 @@ static enum health ask(struct host *host, MYSQL *mysql, struct rg_error *reason)
     const char *query = status_query(host, mysql);
     struct pollfd answer = { .fd = (int)mysql_get_socket(mysql), .events = POLLIN };
 
-    if (mysql_send_query(mysql, query, strlen(query)) == 0 && poll(&answer, 1, ANSWER_TIMEOUT_MS) == 0) {
+    if (mysql_send_query(mysql, query, strlen(query)) == 0 &&
+        poll(&answer, 1, ANSWER_TIMEOUT_MS) == 0) {
         shutdown(answer.fd, SHUT_RDWR);
         error_set(reason, RG_UNAVAILABLE, "it does not answer");
         return HEALTH_DOWN;
@@ -92,9 +96,11 @@ static void publish(struct host *host, enum health health, const struct rg_error
     if (health == before)
         return;
     if (health != HEALTH_UP)
-        log_warning("datasource %s: host %s is out of use: %s", servers->settings.id, host->address->text, reason->message);
+        log_warning("datasource %s: host %s is out of use: %s", servers->settings.id,
+                    host->address->text, reason->message);
     else if (before != HEALTH_UNKNOWN)
-        log_info("datasource %s: host %s is in use again", servers->settings.id, host->address->text);
+        log_info("datasource %s: host %s is in use again", servers->settings.id,
+                 host->address->text);
     for (size_t i = 0; i < servers->pool_count; i++)
         pool_review(servers, i);
 }

@@ -41,36 +41,20 @@ static void close_source(struct source *source)
     servers_unref(servers);
 }
 
-static void copy_string(struct arena *arena, const char **string)
+static bool add_hosts(struct servers *servers)
 {
-    *string = arena_string(arena, text_of(*string));
-}
+    const struct datasource_settings *settings = &servers->settings;
 
-static bool copy_settings(struct servers *servers, const struct datasource_settings *settings)
-{
-    struct arena *arena = &servers->arena;
-    struct address *addresses = ARENA_ARRAY(arena, struct address, settings->host_count);
-
-    servers->hosts = ARENA_ARRAY(arena, struct host, settings->host_count);
-    if (arena->failed)
+    servers->hosts = ARENA_ARRAY(&servers->arena, struct host, settings->host_count);
+    if (servers->hosts == NULL)
         return false;
-    servers->settings = *settings;
-    servers->settings.hosts = addresses;
-    copy_string(arena, &servers->settings.id);
-    copy_string(arena, &servers->settings.user);
-    copy_string(arena, &servers->settings.password);
-    copy_string(arena, &servers->settings.tls_ca);
     for (size_t i = 0; i < settings->host_count; i++) {
-        addresses[i] = settings->hosts[i];
-        copy_string(arena, &addresses[i].text);
-        copy_string(arena, &addresses[i].host);
-        copy_string(arena, &addresses[i].path);
         servers->hosts[i].servers = servers;
-        servers->hosts[i].address = &addresses[i];
+        servers->hosts[i].address = &settings->hosts[i];
         servers->hosts[i].health = settings->max_lag_s > 0 ? HEALTH_UNKNOWN : HEALTH_UP;
         servers->hosts[i].lag_s = -1;
     }
-    return !arena->failed;
+    return true;
 }
 
 static bool add_pools(struct servers *servers, struct loop *const *loops, size_t count)
@@ -90,7 +74,8 @@ static bool add_pools(struct servers *servers, struct loop *const *loops, size_t
     return true;
 }
 
-struct source *mysql_source_open(const struct datasource_settings *settings, struct loop *const *loops, size_t loop_count)
+struct source *mysql_source_open(const struct datasource_settings *settings,
+                                 struct loop *const *loops, size_t loop_count)
 {
     static const struct source_ops ops = { start, resume, stop, close_source };
     struct servers *servers = calloc(1, sizeof *servers);
@@ -101,7 +86,8 @@ struct source *mysql_source_open(const struct datasource_settings *settings, str
     servers->references = 1;
     servers->closed_fd = eventfd(0, EFD_CLOEXEC);
     pthread_mutex_init(&servers->lock, NULL);
-    if (servers->closed_fd < 0 || !copy_settings(servers, settings) || !add_pools(servers, loops, loop_count) || !health_watch(servers)) {
+    if (servers->closed_fd < 0 || !datasource_copy(&servers->settings, settings, &servers->arena) ||
+        !add_hosts(servers) || !add_pools(servers, loops, loop_count) || !health_watch(servers)) {
         close_source(&servers->source);
         return NULL;
     }

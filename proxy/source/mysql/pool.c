@@ -9,7 +9,9 @@
 #include "proxy/source/mysql/queue.h"
 #include "proxy/source/mysql/upstream.h"
 
-enum { MAX_ATTEMPTS = 2 };
+enum {
+    MAX_ATTEMPTS = 2
+};
 
 /* How long a host is avoided after a failure; by then its health check has an opinion. */
 #define DOUBT_PERIOD (300 * MILLISECOND)
@@ -148,7 +150,9 @@ static void dial(struct pool *pool, struct berth *berth)
     struct dial *dial = malloc(sizeof *dial);
 
     if (dial != NULL) {
-        *dial = (struct dial){ .host = berth->host, .loop = pool->lender.loop, .done.run = on_dial_done };
+        *dial = (struct dial){ .host = berth->host,
+                               .loop = pool->lender.loop,
+                               .done.run = on_dial_done };
         if (dial_start(dial)) {
             berth->dial_count++;
             return;
@@ -164,7 +168,8 @@ static bool should_dial(const struct pool *pool, const struct choice *choice)
         return false;
     if (choice->with_idle == NULL)
         return choice->dial_count < pool->queue.length;
-    return choice->with_room->dial_count == 0 && load_of(choice->with_room) < load_of(choice->with_idle);
+    return choice->with_room->dial_count == 0 &&
+           load_of(choice->with_room) < load_of(choice->with_idle);
 }
 
 static void dispatch(struct pool *pool)
@@ -187,7 +192,8 @@ static void fail_job(const struct pool *pool, struct job *job, const char *reaso
 {
     struct rg_error error;
 
-    error_set(&error, RG_UNAVAILABLE, "datasource '%s' is unavailable: %s", pool->servers->settings.id, reason);
+    error_set(&error, RG_UNAVAILABLE, "datasource '%s' is unavailable: %s",
+              pool->servers->settings.id, reason);
     error_set_hint(&error, "try again shortly");
     job->sink->end(job, &(struct job_outcome){ .error = &error });
 }
@@ -206,7 +212,8 @@ static bool has_hope(struct pool *pool, const struct berth *failed)
 {
     for (size_t i = 0; i < pool->berth_count; i++) {
         struct berth *berth = &pool->berths[i];
-        if (berth->open_count + berth->dial_count > 0 || (berth != failed && standing_of(pool, berth) == STANDING_GOOD))
+        if (berth->open_count + berth->dial_count > 0 ||
+            (berth != failed && standing_of(pool, berth) == STANDING_GOOD))
             return true;
     }
     return false;

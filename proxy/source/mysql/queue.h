@@ -6,7 +6,7 @@
 #include "proxy/source/source.h"
 
 struct queue {
-    struct slots lanes;        /* one an agent */
+    struct slots lanes;       /* one an agent */
     TAILQ_HEAD(, lane) turns; /* the lanes in which some job waits */
     size_t length;
 };

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { THREAD_STACK_SIZE = 512 * 1024 };
+enum {
+    THREAD_STACK_SIZE = 512 * 1024
+};
 
 struct servers *servers_ref(struct servers *servers)
 {

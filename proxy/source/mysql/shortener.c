@@ -1,14 +1,17 @@
 #include "proxy/source/mysql/shortener.h"
 
 /* More than a cell can shrink by when it is cut at a character or written as text. */
-enum { SLACK_PER_CELL = 32 };
+enum {
+    SLACK_PER_CELL = 32
+};
 
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-void shortener_start(struct shortener *shortener, const struct row_layout *layout, uint64_t max_cell_bytes, uint64_t max_row_bytes)
+void shortener_start(struct shortener *shortener, const struct row_layout *layout,
+                     uint64_t max_cell_bytes, uint64_t max_row_bytes)
 {
     buffer_clear(&shortener->row);
     *shortener = (struct shortener){
@@ -23,7 +26,9 @@ void shortener_start(struct shortener *shortener, const struct row_layout *layou
 /* Numbers and dates are short, and must stay whole. */
 static uint64_t length_to_keep(const struct shortener *shortener, uint64_t len)
 {
-    enum { LONGEST_NUMBER = 512 };
+    enum {
+        LONGEST_NUMBER = 512
+    };
 
     if (len <= LONGEST_NUMBER)
         return len;
@@ -114,6 +119,7 @@ enum shortener_state shortener_feed(struct shortener *shortener, struct reader *
             return SHORTENER_MALFORMED;
     }
 
-    bool inside_cell = shortener->to_keep > 0 || shortener->to_skip > 0 || shortener->length_len > 0;
+    bool inside_cell =
+        shortener->to_keep > 0 || shortener->to_skip > 0 || shortener->length_len > 0;
     return inside_cell || shortener->row.failed ? SHORTENER_MALFORMED : SHORTENER_DONE;
 }

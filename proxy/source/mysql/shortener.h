@@ -30,7 +30,8 @@ struct shortener {
 };
 
 /* A cell or a row that was over its bound is still over it afterwards. */
-void shortener_start(struct shortener *shortener, const struct row_layout *layout, uint64_t max_cell_bytes, uint64_t max_row_bytes);
+void shortener_start(struct shortener *shortener, const struct row_layout *layout,
+                     uint64_t max_cell_bytes, uint64_t max_row_bytes);
 /* Takes the row's packets, headers and all, from `input`. */
 enum shortener_state shortener_feed(struct shortener *shortener, struct reader *input);
 

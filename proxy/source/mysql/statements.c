@@ -4,7 +4,10 @@
 
 #include "common/map.h"
 
-enum { MAX_STATEMENTS = 64, MAX_BYTES = 256 * 1024 };
+enum {
+    MAX_STATEMENTS = 64,
+    MAX_BYTES = 256 * 1024
+};
 
 void statements_init(struct statements *statements)
 {
@@ -16,14 +19,16 @@ void statements_init(struct statements *statements)
  * one client's parameters must not shape another's result. */
 static char type_key(const struct parameter *parameter)
 {
-    return (char)(type_is_integer(parameter->type) && parameter->is_unsigned ? parameter->type + 64 : parameter->type);
+    return (char)(type_is_integer(parameter->type) && parameter->is_unsigned ? parameter->type + 64
+                                                                             : parameter->type);
 }
 
 static bool is_for(const struct statement *statement, const struct job *job)
 {
     const char *key = statement->key.data;
 
-    if (statement->key.len != job->sql.len + job->parameter_count || memcmp(key, job->sql.data, job->sql.len) != 0)
+    if (statement->key.len != job->sql.len + job->parameter_count ||
+        memcmp(key, job->sql.data, job->sql.len) != 0)
         return false;
     for (size_t i = 0; i < job->parameter_count; i++) {
         if (key[job->sql.len + i] != type_key(&job->parameters[i]))

@@ -4,7 +4,9 @@
 
 #include "proxy/base/clock.h"
 
-enum { KEPT_OUTPUT_CAPACITY = 16 * 1024 };
+enum {
+    KEPT_OUTPUT_CAPACITY = 16 * 1024
+};
 
 /* A stopped query is often about to end anyway, and a KILL costs two logins. */
 #define PATIENCE (10 * MILLISECOND)
@@ -133,7 +135,8 @@ struct upstream *upstream_new(struct lender *lender, struct host *host, struct l
     upstream->host = host;
     upstream->link = *link;
     exchange_init(&upstream->exchange, link->mariadb, link->max_packet);
-    event_assign(&upstream->readable, base, link->stream.fd, EV_READ | EV_PERSIST, on_readable, upstream);
+    event_assign(&upstream->readable, base, link->stream.fd, EV_READ | EV_PERSIST, on_readable,
+                 upstream);
     event_assign(&upstream->writable, base, link->stream.fd, EV_WRITE, on_writable, upstream);
     evtimer_assign(&upstream->patience, base, on_patience_over, upstream);
     if (event_add(&upstream->readable, NULL) != 0) {
@@ -149,7 +152,8 @@ void upstream_free(struct upstream *upstream)
     event_del(&upstream->writable);
     event_del(&upstream->patience);
     kill_order_withdraw(upstream->kill_order);
-    link_close(&upstream->link, upstream->exchange.job != NULL || upstream->verdict == PROGRESS_BROKEN);
+    link_close(&upstream->link,
+               upstream->exchange.job != NULL || upstream->verdict == PROGRESS_BROKEN);
     exchange_free(&upstream->exchange);
     buffer_free(&upstream->unread);
     free(upstream);

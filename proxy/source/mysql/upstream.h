@@ -6,7 +6,9 @@
 #include "proxy/source/mysql/connector.h"
 #include "proxy/source/mysql/exchange.h"
 
-enum { UPSTREAM_SCRATCH_SIZE = 256 * 1024 };
+enum {
+    UPSTREAM_SCRATCH_SIZE = 256 * 1024
+};
 
 struct upstream;
 
