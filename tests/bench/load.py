@@ -28,7 +28,7 @@ def sysbench(route, *arguments):
         ["sysbench", "--mysql-host=127.0.0.1", f"--mysql-port={route.port}",
          f"--mysql-user={route.user}", f"--mysql-password={SECRET}", f"--mysql-db={route.database}",
          "--mysql-ignore-errors=", f"--table-size={TABLE_ROWS}", "--rand-type=uniform",
-         "--thread-init-timeout=120", *arguments], capture_output=True, text=True, timeout=300)
+         *arguments], capture_output=True, text=True, timeout=300)
     if done.returncode != 0 or "FATAL" in done.stdout:
         raise RuntimeError(f"sysbench failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return done.stdout
