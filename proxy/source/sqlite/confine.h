@@ -1,0 +1,15 @@
+/* confine.h: the backstop behind the policy: what any statement on a reader may do and use. */
+#ifndef PROXY_SOURCE_SQLITE_CONFINE_H
+#define PROXY_SOURCE_SQLITE_CONFINE_H
+
+#include <sqlite3.h>
+
+enum {
+    MAX_SQLITE_VALUE_MB = 64,
+    MAX_SQLITE_HEAP_MB = 1024, /* SQLite counts only for the whole process */
+};
+
+/* Leaves nothing but reading the database's own tables. Returns an SQLite code. */
+int confine_connection(sqlite3 *db);
+
+#endif
