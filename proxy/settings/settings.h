@@ -20,12 +20,17 @@ struct listener_tls {
     const char *certificate; /* NULL if there is no TLS */
     const char *key;
     bool off; /* the operator allows plain text off loopback */
+    rg_origin origin;
 };
 
 enum upstream_tls {
-    UPSTREAM_TLS_DEFAULT, /* verified, except to a local address */
+    UPSTREAM_TLS_DEFAULT, /* verified, except to a local address without `tls_ca` */
     UPSTREAM_TLS_VERIFY,
     UPSTREAM_TLS_OFF,
+};
+
+enum {
+    DEFAULT_CONNECT_TIMEOUT_MS = 3000
 };
 
 struct datasource_settings {
@@ -39,13 +44,23 @@ struct datasource_settings {
     const char *tls_ca;
     uint64_t pool_size; /* per host, over all workers */
     uint64_t connect_timeout_ms;
-    uint64_t max_lag_s; /* 0: lag is not checked */
-    uint64_t catalog_refresh_s;
+    uint64_t max_lag_s;         /* 0: lag is not checked */
+    uint64_t catalog_refresh_s; /* 0: only when a query finds the catalog out of date */
+
+    /* Where the password comes from. At most one has a name. */
+    struct rg_name password_env;
+    struct rg_name password_file;
+    struct rg_name url_env;
+    rg_origin origin;
 };
+
+/* By enum rg_mask, as a configuration spells them; then NULL. */
+extern const char *const mask_names[];
 
 struct role_settings {
     struct rg_role role;
     const struct datasource_settings *datasource;
+    struct rg_name mask_key_env;
 };
 
 struct limits {
@@ -71,15 +86,22 @@ struct verifier {
     uint8_t sha256[32]; /* SHA256(SHA256(secret)) */
 };
 
+enum {
+    MAX_AGENT_SECRETS = 2 /* the old and the new one, during a rotation */
+};
+
 struct agent_settings {
     struct rg_identity identity;
-    struct verifier verifiers[2]; /* two during a rotation */
+    struct verifier verifiers[MAX_AGENT_SECRETS];
     size_t verifier_count;
     const struct role_settings *const *roles;
     size_t role_count;
     struct limits limits;
     struct budget_settings run_budget;
     struct budget_settings hourly_budget;
+    const struct rg_name *password_envs;
+    size_t password_env_count;
+    rg_origin origin;
 };
 
 struct audit_settings {
@@ -104,6 +126,7 @@ struct settings {
     uint64_t drain_timeout_ms;
     const char *plugin; /* NULL: the one that came with the program */
     struct audit_settings audit;
+    struct rg_name mask_key_env; /* for the roles that name none */
     const struct datasource_settings *datasources;
     size_t datasource_count;
     const struct role_settings *roles;
@@ -124,6 +147,12 @@ struct settings *settings_parse_agent(struct rg_text text, const char *agent,
                                       struct rg_error *error);
 /* Accepts NULL. */
 void settings_free(struct settings *settings);
+
+/* Sets RG_BAD_CONFIGURATION, with the file and `line` (unless it is 0) first. Returns false. */
+bool settings_error(const struct settings *settings, rg_origin line, struct rg_error *error,
+                    const char *format, ...) PRINTF_LIKE(4, 5);
+/* The first key that differs and that a running gateway cannot change, or NULL. */
+const char *settings_restart_key(const struct settings *running, const struct settings *wanted);
 
 /* Makes `copy` independent of the settings. False if out of memory. */
 MUST_CHECK bool datasource_copy(struct datasource_settings *copy,

@@ -39,3 +39,15 @@ const char *text_file_read(FILE *file, size_t max_bytes, struct buffer *text)
     buffer_drop(text, whole.len - without_byte_order_mark(whole).len);
     return NULL;
 }
+
+const char *text_file_load(const char *path, size_t max_bytes, struct buffer *text)
+{
+    FILE *file = fopen(path, "re");
+
+    if (file == NULL)
+        return strerrordesc_np(errno);
+
+    const char *problem = text_file_read(file, max_bytes, text);
+    (void)fclose(file);
+    return problem;
+}
