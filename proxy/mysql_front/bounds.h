@@ -1,0 +1,20 @@
+/* bounds.h: the fixed limits on what a client can make the front hold. See docs/clients.md. */
+#ifndef PROXY_MYSQL_FRONT_BOUNDS_H
+#define PROXY_MYSQL_FRONT_BOUNDS_H
+
+enum {
+    LOGIN_TIMEOUT_S = 10,
+    MAX_LOGIN_PACKET_BYTES = 16 * 1024,
+    /* How long a client may leave its answer unread. */
+    WRITE_TIMEOUT_S = 60,
+    /* Of commands that wait their turn; beyond it the socket is not read. */
+    MAX_PIPELINED_BYTES = 256 * 1024,
+    /* Of the results of one multi-statement request, which cannot be paused between statements. */
+    MAX_UNREAD_BYTES = 64 * 1024 * 1024,
+    /* The servers' own default, which drivers size their caches by. */
+    MAX_STATEMENTS = 16382,
+    /* For a connection's prepared SQL, long data and cursors together. */
+    MAX_STATEMENT_BYTES = 64 * 1024 * 1024,
+};
+
+#endif
