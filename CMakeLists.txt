@@ -76,7 +76,7 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/proxy/cli/main.c)
     install(TARGETS readgate)
 endif()
 
-install(DIRECTORY common/include/readgate TYPE INCLUDE)
+include(cmake/packaging.cmake)
 
 enable_testing()
 include(cmake/development.cmake)

@@ -16,7 +16,7 @@ each() {
 
 status=0
 each '*.c' '*.h' -- clang-format --dry-run --Werror
-each '*.sh' dev .ci/run -- shellcheck --external-sources
+each '*.sh' dev .ci/run packaging/postinst packaging/prerm -- shellcheck --external-sources
 each '*.py' -- flake8
 each '*.py' ':!tests' -- mypy
 each '*.c' -- --max-procs="$(nproc)" --max-args=4 \

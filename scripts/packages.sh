@@ -6,11 +6,11 @@ declare -A packages=(
              libsqlite3-dev libcjson-dev libconfig-dev libssl-dev"
     # The server's programs without its system service.
     [server]="mariadb-server-core mariadb-client python3-pymysql python3-cryptography openssl"
-    [test]="libcmocka-dev python3-pytest python3-pytest-xdist python3-pytest-timeout haproxy
-            dpkg-dev file git"
+    [test]="libcmocka-dev python3-pytest python3-pytest-xdist python3-pytest-timeout haproxy procps"
+    [package]="dpkg-dev file"
     [clients]=""
     [bench]="sysbench libpg-query-dev"
-    [lint]="clang-format clang-tidy shellcheck flake8 mypy"
+    [lint]="clang-format clang-tidy shellcheck flake8 mypy git"
     [fuzz]="clang libclang-rt-dev"
 )
 
