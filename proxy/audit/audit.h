@@ -11,6 +11,7 @@ enum {
     INVOCATION_ID_SIZE = 40
 };
 
+/* The store holds these numbers. */
 enum call_state {
     CALL_REJECTED,
     CALL_RUNNING,
@@ -55,6 +56,7 @@ struct audit_record {
 
 struct audit_host {
     size_t worker_count;
+    bool verify_store; /* spend up to a second on looking for damage */
     void *context;
     /* On a thread of the store: `readgate cancel` has named this run. */
     void (*run_cancelled)(void *context, const char *run_id);
@@ -82,6 +84,11 @@ const char *evidence_status(bool failed, bool truncated, uint64_t rows);
 
 /* From any thread. */
 bool audit_is_available(struct audit *audit);
+/* How many calls wait for the writer. */
 uint64_t audit_backlog(struct audit *audit);
+/* False, with RG_CANCELLED, for a run that has been cancelled. Close to free for other runs. */
+MUST_CHECK bool audit_check_run(struct audit *audit, struct rg_text run_id, struct rg_error *error);
+/* The file in which the processes that share this store count budgets. */
+const char *audit_ledger_path(const struct audit *audit);
 
 #endif

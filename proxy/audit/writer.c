@@ -1,0 +1,216 @@
+#include "proxy/audit/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "proxy/audit/batch.h"
+#include "proxy/audit/upkeep.h"
+#include "proxy/base/clock.h"
+#include "proxy/base/log.h"
+
+#define TICK (200 * MILLISECOND)
+#define RECOVERY_INTERVAL (5 * SECOND)
+#define TRIM_TIME (25 * MILLISECOND)
+#define LOCK_PATIENCE (2 * SECOND) /* calls are still accepted while another holds the store */
+
+enum {
+    BUSY_TIMEOUT_MS = 100,
+    LAST_BUSY_TIMEOUT_MS = 2000,
+    MIN_FREE_BYTES = 256 << 10,
+};
+
+struct writer {
+    struct writer_config config;
+    struct batcher batcher;
+    pthread_t thread;
+    atomic_bool stopping;
+
+    int64_t last_cancellation;
+    int64_t last_success;
+    int64_t next_recovery;
+    bool failing;
+    bool upkeep_failing;
+};
+
+static void read_cancellations(struct writer *writer, bool are_new)
+{
+    struct store *store = writer->config.store;
+    sqlite3_stmt *runs =
+        store_prepare(store, "SELECT id, run_id FROM cancellations WHERE id > ? ORDER BY id");
+
+    store_bind_integers(runs, INTEGERS(writer->last_cancellation));
+    while (store_step(store, runs)) {
+        const char *run_id = store_column(runs, 1).data;
+        writer->last_cancellation = sqlite3_column_int64(runs, 0);
+        if (run_id != NULL)
+            writer->config.run_cancelled(writer->config.context, run_id, are_new);
+    }
+}
+
+/* Writes to an open file go on succeeding after these mishaps, or fail only once a call is in. */
+static void check_files(const struct writer *writer)
+{
+    struct store *store = writer->config.store;
+    const char *path = sqlite3_db_filename(store->db, "main");
+    struct statvfs disk;
+    int moved = 0;
+
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved || journal_is_deleted(writer->config.journal))
+        store_fail(store, SQLITE_IOERR,
+                   "it or its journal has been moved or deleted; put it back, or restart readgate");
+    else if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
+        store_fail(store, SQLITE_READONLY, "it is not writable (%s)", strerror(errno));
+    else if (statvfs(path, &disk) == 0 && disk.f_blocks > 0 &&
+             disk.f_bavail * disk.f_frsize < MIN_FREE_BYTES)
+        store_fail(store, SQLITE_FULL, "its disk is full");
+}
+
+static void store_oldest_frames(struct writer *writer)
+{
+    struct journal *journal = writer->config.journal;
+    struct rg_text frames = journal_take(journal);
+
+    if (frames.len > 0 &&
+        batch_write(&writer->batcher, writer->config.store, journal_token(journal), frames))
+        journal_release(journal);
+}
+
+/* Stores all that was queued when it was called. Returns whether it could. */
+static bool flush(struct writer *writer, bool frames_left_over)
+{
+    struct store *store = writer->config.store;
+
+    check_files(writer);
+    if (frames_left_over)
+        store_oldest_frames(writer);
+    store_oldest_frames(writer);
+    return store->status == SQLITE_OK;
+}
+
+static void update_availability(struct writer *writer)
+{
+    bool locked = writer->config.store->status == SQLITE_BUSY;
+    struct rg_error error;
+
+    if (store_check(writer->config.store, &error)) {
+        if (writer->failing)
+            log_info("the audit store takes records again");
+        writer->failing = false;
+        writer->last_success = clock_steady();
+        journal_set_accepting(writer->config.journal, true);
+    } else if (!writer->failing &&
+               (!locked || clock_steady() - writer->last_success > LOCK_PATIENCE)) {
+        writer->failing = true;
+        journal_set_accepting(writer->config.journal, false);
+        log_error("refusing calls: %s", error.message);
+    }
+}
+
+/* Returns whether there is more to do. A failure here stops no call. */
+static bool keep_up(struct writer *writer)
+{
+    struct store *store = writer->config.store;
+    int64_t now = clock_steady();
+    struct rg_error error;
+
+    if (now >= writer->next_recovery) {
+        upkeep_recover(store, writer->config.folder);
+        writer->next_recovery = now + RECOVERY_INTERVAL;
+    }
+    bool more = upkeep_trim(store, &writer->config.settings, now + TRIM_TIME);
+
+    bool locked = store->status == SQLITE_BUSY;
+    bool failing = !store_check(store, &error) && !locked;
+    if (failing && !writer->upkeep_failing)
+        log_warning("%s", error.message);
+    writer->upkeep_failing = failing;
+    return more;
+}
+
+static void *write_until_stopped(void *context)
+{
+    struct writer *writer = context;
+    struct journal *journal = writer->config.journal;
+    int64_t pause = TICK;
+    bool flushed = true;
+    struct rg_error error;
+
+    sqlite3_busy_timeout(writer->config.store->db, BUSY_TIMEOUT_MS);
+    for (;;) {
+        uint64_t prompts = journal_sleep(journal, clock_steady() + pause);
+        if (writer->stopping)
+            break;
+        read_cancellations(writer, true);
+        flushed = flush(writer, !flushed);
+        update_availability(writer);
+        if (flushed)
+            journal_answer_prompts(journal, prompts);
+        pause = keep_up(writer) ? TRIM_TIME : TICK;
+    }
+
+    sqlite3_busy_timeout(writer->config.store->db, LAST_BUSY_TIMEOUT_MS);
+    if (flush(writer, !flushed))
+        keep_up(writer);
+    if (!store_check(writer->config.store, &error))
+        log_warning("%s; the last records stay in the journal until the next start", error.message);
+    return NULL;
+}
+
+/* With signals blocked, a file size limit fails a write and does not end the process. */
+static int start_thread(struct writer *writer)
+{
+    sigset_t all;
+    sigset_t before;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int status = pthread_create(&writer->thread, NULL, write_until_stopped, writer);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+struct writer *writer_start(const struct writer_config *config, struct rg_error *error)
+{
+    struct writer *writer = calloc(1, sizeof *writer);
+
+    if (writer == NULL) {
+        error_out_of_memory(error);
+        return NULL;
+    }
+    writer->config = *config;
+    writer->last_success = clock_steady();
+    writer->next_recovery = writer->last_success + RECOVERY_INTERVAL;
+    read_cancellations(writer, false);
+    if (store_check(config->store, error)) {
+        upkeep_recover(config->store, config->folder);
+        check_files(writer);
+        update_availability(writer);
+
+        int status = start_thread(writer);
+        if (status == 0)
+            return writer;
+        error_set(error, RG_AUDIT_UNAVAILABLE, "cannot start the audit writer: %s",
+                  strerror(status));
+    }
+    free(writer);
+    return NULL;
+}
+
+void writer_stop(struct writer *writer)
+{
+    if (writer == NULL)
+        return;
+    writer->stopping = true;
+    journal_wake(writer->config.journal);
+    pthread_join(writer->thread, NULL);
+    batcher_free(&writer->batcher);
+    free(writer);
+}
