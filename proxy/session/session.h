@@ -10,8 +10,8 @@
 #include "proxy/wire/charset.h"
 
 enum {
-    MAX_RUN_ID_BYTES = 200
-}; /* tool call ids too */
+    MAX_RUN_ID_BYTES = 200, /* tool call ids too */
+};
 
 /* The agent and role that a session's names stand for in one access. */
 struct grant {
@@ -25,8 +25,22 @@ struct session_origin {
     const char *front;  /* "mysql", "mcp-stdio", "mcp-http" or "cli"; static */
     const char *client; /* its address, or empty */
     uint32_t connection_id;
-    unsigned collation_id; /* from the handshake; 0 for the server's default of utf8mb4 */
-    unsigned modes;        /* of enum rg_mode, that the front asks for */
+    unsigned collation_id;   /* from the handshake; 0 for the server's default of utf8mb4 */
+    unsigned modes;          /* of enum rg_mode, that the front asks for */
+    const char *tls_version; /* static; NULL in plain text */
+    const char *tls_cipher;  /* static */
+};
+
+/* Variables that no query reads, so they are only kept to be read back. */
+enum kept_variable {
+    KEPT_NONE,
+    KEPT_FOREIGN_KEY_CHECKS,
+    KEPT_UNIQUE_CHECKS,
+    KEPT_SQL_SAFE_UPDATES,
+    KEPT_NET_READ_TIMEOUT,
+    KEPT_NET_WRITE_TIMEOUT,
+    KEPT_INTERACTIVE_TIMEOUT,
+    KEPT_COUNT,
 };
 
 /* Others only read these fields. */
@@ -50,6 +64,22 @@ struct session {
     uint64_t timeout_ms;   /* 0 if the client has set none */
     uint16_t status;       /* SERVER_STATUS_ bits: autocommit, in a transaction, escapes */
     uint16_t warning_count;
+    uint64_t idle_timeout_s; /* wait_timeout; 0 if the client has set none */
+
+    /* The rest is for this folder. */
+    const char *user; /* USER() */
+    struct session_origin origin;
+    struct grant grant;
+    uint64_t generation; /* of the access that `grant` points into */
+    uint64_t sql_mode;
+    const char *refused_mode; /* a mode of the server's default that no query may run under */
+    bool has_server_defaults;
+    bool chose_sql_mode;
+    bool chose_collation;
+    bool results_unconverted; /* character_set_results is NULL */
+    int32_t kept[KEPT_COUNT]; /* -1 for the default */
+    struct buffer savepoints; /* each ends in NUL */
+    struct buffer warnings;   /* as warnings.c packs them */
 };
 
 /* NULL, with `error`, for a character set that is not supported. The datasource may not be ready.
@@ -97,10 +127,18 @@ struct session_reply {
 };
 
 /* Carries out a statement's assignments (SET, SET STATEMENT), all or none, and then the statement
- * itself unless it carries SQL or is a KILL. The reply lives in `arena`. */
+ * itself unless it carries SQL or is a KILL. The reply lives in `arena`. On success, the
+ * session's warnings are those of this statement. */
 MUST_CHECK bool session_apply(struct session *session, const struct grant *grant,
                               const struct rg_statement *statement, struct arena *arena,
                               struct session_reply *reply, struct rg_error *error);
+
+/* Call before the database runs a statement. It may start a transaction. */
+MUST_CHECK bool session_begin_query(struct session *session, const struct rg_statement *statement,
+                                    struct rg_error *error);
+
+/* The version to greet clients with: that of the first server. Lives as long as `access`. */
+const char *session_greeting_version(const struct access *access);
 
 /* What SHOW WARNINGS lists next. Copies a bounded number of them; with none, it is quick. */
 void session_set_warnings(struct session *session, const struct warning *warnings, size_t count);

@@ -89,12 +89,18 @@ enum rg_transaction_step {
 struct rg_session_action {
     const struct rg_assignment *assignments; /* SET; SET STATEMENT ... FOR, before any kind */
     size_t assignment_count;
-    const struct rg_value *values; /* VALUES: one row, a value per output; NULL for no row */
-    struct rg_text name;           /* USE: a visible schema; TRANSACTION: the savepoint */
-    enum rg_transaction_step step; /* TRANSACTION */
-    bool chain;                    /* TRANSACTION: AND CHAIN */
-    uint64_t connection_id;        /* KILL */
-    bool query_only;               /* KILL QUERY */
+    const struct rg_value *values;  /* VALUES: one row, a value per output; NULL for no row */
+    struct rg_text name;            /* USE: the schema, unchecked; TRANSACTION: the savepoint */
+    enum rg_transaction_step step;  /* TRANSACTION */
+    bool chain;                     /* TRANSACTION: AND CHAIN */
+    uint64_t connection_id;         /* KILL */
+    bool query_only;                /* KILL QUERY */
+    const struct rg_text *patterns; /* SHOW_VARIABLES, SHOW_STATUS: names LIKE any; none for all */
+    size_t pattern_count;
+    bool global;      /* SHOW_VARIABLES */
+    bool errors_only; /* SHOW_WARNINGS */
+    uint64_t offset;  /* SHOW_WARNINGS */
+    uint64_t limit;   /* SHOW_WARNINGS; or RG_NO_LIMIT */
 };
 
 struct rg_statement {
