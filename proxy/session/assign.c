@@ -13,6 +13,8 @@
 enum {
     MAX_WORD_BYTES = 64,
     MAX_QUOTED_BYTES = 100, /* of a value in a message */
+    MIN_GROUP_CONCAT_BYTES = 1024,
+    MAX_GROUP_CONCAT_BYTES = 16 * 1024 * 1024,
 };
 
 /* One assignment to a system variable. */
@@ -61,13 +63,13 @@ static bool allocated(const struct change *change, bool done)
 }
 
 /* The servers too take a value that is out of range as the nearest one, with this warning. */
-static void warn_of_limit(struct change *change)
+static void warn_of_limit(const struct change *change, uint64_t limit)
 {
     char message[MAX_SETTING_BYTES];
 
-    (void)snprintf(message, sizeof message, "%s can only be lowered, and stays at %.*s",
-                   change->variable->name,
-                   TEXT_ARGS(variable_read(&change->view, change->variable, true)));
+    (void)snprintf(message, sizeof message, "%s was held to its limit of %" PRIu64 "%s",
+                   change->variable->name, limit,
+                   change->variable->home == HOME_TIMEOUT ? " ms" : "");
     warnings_add(change->session, &(struct warning){ TEXT("Warning"), text_of(message), 1292 });
 }
 
@@ -123,20 +125,33 @@ static bool set_kept(struct change *change)
     return true;
 }
 
+/* The most that a client gets of a setting that is a limit. */
+static uint64_t setting_ceiling(struct change *change)
+{
+    uint64_t global;
+
+    if (!text_to_uint(variable_read(&change->view, change->variable, true), &global))
+        return UINT64_MAX;
+    if (change->variable->setting == SETTING_GROUP_CONCAT_MAX_LEN)
+        return global > MAX_GROUP_CONCAT_BYTES ? global : MAX_GROUP_CONCAT_BYTES;
+    return change->variable->setting == SETTING_MAX_JOIN_SIZE ? global : UINT64_MAX;
+}
+
 static bool set_integer_setting(struct change *change)
 {
     const char **setting = &change->session->server_settings.values[change->variable->setting];
-    struct rg_text global = variable_read(&change->view, change->variable, true);
+    uint64_t ceiling = setting_ceiling(change);
     char digits[MAX_WORD_BYTES];
     uint64_t number;
-    uint64_t limit;
 
     if (!get_integer(change, &number))
         return false;
-    if (change->variable->setting == SETTING_MAX_JOIN_SIZE && text_to_uint(global, &limit) &&
-        number > limit) {
-        warn_of_limit(change);
-        number = limit;
+    if (change->variable->setting == SETTING_GROUP_CONCAT_MAX_LEN &&
+        number < MIN_GROUP_CONCAT_BYTES)
+        return refuse(change, "a value that GROUP_CONCAT cuts is an error here; use LEFT()");
+    if (number > ceiling) {
+        warn_of_limit(change, ceiling);
+        number = ceiling;
     }
     (void)snprintf(digits, sizeof digits, "%" PRIu64, number);
     return allocated(change, state_set_string(setting, text_of(digits)));
@@ -187,13 +202,14 @@ static bool set_word_setting(struct change *change)
     return allocated(change, state_set_quoted(change->session, change->variable->setting, word));
 }
 
-/* SQLite has none of these settings. It works in UTC and has no limit on joins of its own. */
+/* SQLite has none of these settings. It works in UTC, and stops neither a join nor a long value. */
 static bool sqlite_honours(const struct change *change)
 {
     if (change->variable->setting == SETTING_TIME_ZONE &&
         (is_word(change, "UTC") || is_word(change, "+00:00") || is_word(change, "+0:00")))
         return true;
     return change->variable->setting == SETTING_MAX_JOIN_SIZE ||
+           change->variable->setting == SETTING_GROUP_CONCAT_MAX_LEN ||
            is_word(change, change->variable->fallback);
 }
 
@@ -349,10 +365,10 @@ static bool set_timeout(struct change *change)
                                                    : !text_to_uint(change->value.text, &ms))
         return refuse(change, "it takes a number that is not negative");
 
-    bool too_long = ms > change->grant->agent->settings->limits.timeout_ms;
-    if (too_long)
-        warn_of_limit(change);
-    change->session->timeout_ms = too_long || is_default(change) ? 0 : ms;
+    uint64_t limit = change->grant->agent->settings->limits.timeout_ms;
+    if (ms > limit)
+        warn_of_limit(change, limit);
+    change->session->timeout_ms = ms > limit || is_default(change) ? 0 : ms;
     return true;
 }
 

@@ -125,6 +125,8 @@ static const struct variable variables[] = {
     { DERIVED("error_count", INTEGER, read_error_count) },
     { VARIABLE("explicit_defaults_for_timestamp", BOOLEAN, SERVER, "ON") },
     { VARIABLE("foreign_key_checks", BOOLEAN, KEPT, "ON"), .kept = KEPT_FOREIGN_KEY_CHECKS },
+    { VARIABLE("group_concat_max_len", INTEGER, SETTING, "16777216"),
+      .setting = SETTING_GROUP_CONCAT_MAX_LEN, .max = UINT64_MAX },
     { VARIABLE("identity", INTEGER, CONSTANT, "0") },
     { DERIVED("in_transaction", INTEGER, read_in_transaction) },
     { VARIABLE("init_connect", TEXT, CONSTANT, "") },

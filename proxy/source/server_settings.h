@@ -11,6 +11,7 @@ enum server_setting {
     SETTING_DIV_PRECISION_INCREMENT,
     SETTING_DEFAULT_WEEK_FORMAT,
     SETTING_MAX_JOIN_SIZE,
+    SETTING_GROUP_CONCAT_MAX_LEN,
     SETTING_COUNT,
 };
 
@@ -22,5 +23,22 @@ enum {
 struct server_settings {
     const char *values[SETTING_COUNT];
 };
+
+static inline const char *server_setting_name(enum server_setting setting)
+{
+    static const char *const names[SETTING_COUNT] = {
+        [SETTING_SQL_MODE] = "sql_mode",
+        [SETTING_CHARACTER_SET_RESULTS] = "character_set_results",
+        [SETTING_COLLATION_CONNECTION] = "collation_connection",
+        [SETTING_TIME_ZONE] = "time_zone",
+        [SETTING_LC_TIME_NAMES] = "lc_time_names",
+        [SETTING_DIV_PRECISION_INCREMENT] = "div_precision_increment",
+        [SETTING_DEFAULT_WEEK_FORMAT] = "default_week_format",
+        [SETTING_MAX_JOIN_SIZE] = "max_join_size",
+        [SETTING_GROUP_CONCAT_MAX_LEN] = "group_concat_max_len",
+    };
+
+    return names[setting];
+}
 
 #endif
