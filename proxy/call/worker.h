@@ -24,7 +24,8 @@ struct worker {
     LIST_HEAD(, call) active_calls;
     LIST_HEAD(, call) spare_calls;
     size_t spare_call_count;
-    uint64_t run_prefix;
+    struct buffer run_infix; /* random, so that unnamed runs differ between processes */
+    struct buffer scratch;
 };
 
 /* NULL if out of memory. */

@@ -1,0 +1,59 @@
+#include "proxy/call/parameters.h"
+
+#include "common/error.h"
+
+const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given, size_t count)
+{
+    struct parameter *copies = ARENA_ARRAY(arena, struct parameter, count);
+
+    for (size_t i = 0; i < count && !arena->failed; i++) {
+        copies[i] = given[i];
+        copies[i].value = arena_text(arena, given[i].value);
+    }
+    return arena->failed ? NULL : copies;
+}
+
+/* Drivers send a count as an integer, as a string or, from JavaScript, as a double. */
+static bool read_count(const struct parameter *parameter, uint64_t *count)
+{
+    struct buffer text = { 0 };
+
+    if (parameter->value.data != NULL)
+        append_value_as_text(&text, parameter, NULL);
+    bool whole = text_to_uint(buffer_text(&text), count);
+    buffer_free(&text);
+    return whole;
+}
+
+static struct parameter count_parameter(struct arena *arena, uint64_t count)
+{
+    char bytes[sizeof count];
+
+    uint_to_bytes(bytes, count < INT64_MAX ? count : INT64_MAX, sizeof bytes);
+    return (struct parameter){ arena_text(arena, (struct rg_text){ bytes, sizeof bytes }), MYSQL_TYPE_LONGLONG, false };
+}
+
+const struct parameter *parameters_bind(struct arena *arena, const struct rg_statement *statement, const struct parameter *given, uint64_t row_limit, struct rg_error *error)
+{
+    struct parameter *bound = ARENA_ARRAY(arena, struct parameter, statement->parameter_count);
+
+    for (size_t i = 0; i < statement->parameter_count && !arena->failed; i++) {
+        const struct rg_parameter *wanted = &statement->parameters[i];
+        uint64_t count;
+
+        bound[i] = given[wanted->source];
+        if (wanted->use == RG_PARAMETER_VALUE)
+            continue;
+        if (!read_count(&bound[i], &count)) {
+            error_set(error, RG_PARAMETER_MISMATCH, "parameter %zu is a LIMIT or OFFSET, so it must be a whole number, 0 or more", wanted->source + 1);
+            return NULL;
+        }
+        if (wanted->use == RG_PARAMETER_ROW_LIMIT && count > row_limit)
+            count = row_limit;
+        bound[i] = count_parameter(arena, count);
+    }
+    if (!arena->failed)
+        return bound;
+    error_out_of_memory(error);
+    return NULL;
+}

@@ -1,0 +1,17 @@
+/* parameters.h: from the values that an agent gives to those that the approved SQL takes. */
+#ifndef PROXY_CALL_PARAMETERS_H
+#define PROXY_CALL_PARAMETERS_H
+
+#include <readgate/error.h>
+
+#include "common/arena.h"
+#include "proxy/wire/row.h"
+
+/* A deep copy. NULL if out of memory. */
+const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given, size_t count);
+
+/* One for each of the statement's `parameters`, with the outermost LIMIT at most `row_limit`. NULL,
+ * with `error`, if a LIMIT or OFFSET is not a whole number. */
+const struct parameter *parameters_bind(struct arena *arena, const struct rg_statement *statement, const struct parameter *given, uint64_t row_limit, struct rg_error *error);
+
+#endif
