@@ -16,8 +16,10 @@ static bool take_grant(struct call *call, struct rg_error *error)
 
     if (call->arena.failed)
         return error_out_of_memory(error);
-    if (call->request.run_id.len > MAX_RUN_ID_BYTES || call->request.tool_call_id.len > MAX_RUN_ID_BYTES)
-        return error_set(error, RG_BAD_SETTING, "a run id or tool call id has at most %d bytes", MAX_RUN_ID_BYTES);
+    if (call->request.run_id.len > MAX_RUN_ID_BYTES ||
+        call->request.tool_call_id.len > MAX_RUN_ID_BYTES)
+        return error_set(error, RG_BAD_SETTING, "a run id or tool call id has at most %d bytes",
+                         MAX_RUN_ID_BYTES);
     if (!session_grant(call->session, call->worker->access, &grant, error))
         return false;
     access_ref(grant.access);
@@ -45,7 +47,8 @@ static bool start_statement(struct call *call, struct rg_error *error)
         return run_locally(call, error);
     if (call->prepares)
         return run_job(call, JOB_DESCRIBE, error);
-    return session_begin_query(call->session, call->turn.statement, error) && run_job(call, JOB_RUN, error);
+    return session_begin_query(call->session, call->turn.statement, error) &&
+           run_job(call, JOB_RUN, error);
 }
 
 static void take_turn(struct call *call)
@@ -82,7 +85,8 @@ static void set_warning(struct session *session, struct rg_text level, const str
 }
 
 /* Returns the error that the statement really ends in, or NULL. */
-static const struct rg_error *settle(struct call *call, const struct rg_error *error, struct rg_error *failure)
+static const struct rg_error *settle(struct call *call, const struct rg_error *error,
+                                     struct rg_error *failure)
 {
     struct turn *turn = &call->turn;
 
@@ -112,7 +116,8 @@ void call_answer(struct call *call, const struct rg_error *error)
 
     if (turn->answered)
         return;
-    struct call_outcome outcome = { .error = settle(call, error, &failure), .rows = call->caps.rows };
+    struct call_outcome outcome = { .error = settle(call, error, &failure),
+                                    .rows = call->caps.rows };
     outcome.audit_number = turn->record.number;
     if (outcome.error != NULL) {
         set_warning(call->session, TEXT("Error"), outcome.error);
@@ -140,13 +145,15 @@ static void copy_request(struct call *call, const struct call_request *request)
     call->request.run_id = arena_text(arena, request->run_id);
     call->request.tool_call_id = arena_text(arena, request->tool_call_id);
     if (request->parameter_count > 0)
-        call->request.parameters = parameters_copy(arena, request->parameters, request->parameter_count);
+        call->request.parameters =
+            parameters_copy(arena, request->parameters, request->parameter_count);
     if (arena->failed)
         call->request.parameter_count = 0;
     call->unread = call->request.sql;
 }
 
-static struct call *open_call(struct worker *worker, struct session *session, const struct call_request *request)
+static struct call *open_call(struct worker *worker, struct session *session,
+                              const struct call_request *request)
 {
     struct call *call = call_acquire(worker);
 
@@ -176,14 +183,17 @@ static void begin(struct call *call, struct caller *caller)
     call_leave(call);
 }
 
-void call_start(struct worker *worker, struct caller *caller, struct session *session, const struct call_request *request)
+void call_start(struct worker *worker, struct caller *caller, struct session *session,
+                const struct call_request *request)
 {
     begin(open_call(worker, session, request), caller);
 }
 
-void call_prepare(struct worker *worker, struct caller *caller, struct session *session, struct rg_text sql)
+void call_prepare(struct worker *worker, struct caller *caller, struct session *session,
+                  struct rg_text sql)
 {
-    struct call_request request = { .prepared = prepared_new(worker->access->plugin, session, sql), .format = ROW_BINARY };
+    struct call_request request = { .prepared = prepared_new(worker->access->plugin, session, sql),
+                                    .format = ROW_BINARY };
     struct call *call = request.prepared != NULL ? open_call(worker, session, &request) : NULL;
 
     prepared_free(request.prepared);
@@ -208,14 +218,17 @@ static bool allow_lookup(struct call *call, uint64_t bytes, struct rg_error *err
     }
     if (!record_begin(call, error))
         return false;
-    if (turn->ticket.counts_rows && !budget_take_row(call->worker->services->ledger, &turn->ticket, bytes, error))
+    if (turn->ticket.counts_rows &&
+        !budget_take_row(call->worker->services->ledger, &turn->ticket, bytes, error))
         return false;
     call->caps.rows = 1;
     call->caps.bytes = bytes;
     return true;
 }
 
-bool call_record_lookup(struct worker *worker, struct session *session, const struct call_request *request, uint64_t bytes, uint64_t *audit_number, struct rg_error *error)
+bool call_record_lookup(struct worker *worker, struct session *session,
+                        const struct call_request *request, uint64_t bytes, uint64_t *audit_number,
+                        struct rg_error *error)
 {
     struct call *call = open_call(worker, session, request);
     struct rg_error refusal;
@@ -224,7 +237,8 @@ bool call_record_lookup(struct worker *worker, struct session *session, const st
     if (call == NULL)
         return error_out_of_memory(error);
     call->turn.started = clock_steady();
-    const struct rg_error *ending = settle(call, allow_lookup(call, bytes, &refusal) ? NULL : &refusal, error);
+    const struct rg_error *ending =
+        settle(call, allow_lookup(call, bytes, &refusal) ? NULL : &refusal, error);
     if (ending == &refusal)
         *error = refusal;
     *audit_number = call->turn.record.number;

@@ -3,7 +3,9 @@
 #include "common/error.h"
 #include "common/utf8.h"
 
-enum { KEPT_BUFFER_CAPACITY = 16 * 1024 };
+enum {
+    KEPT_BUFFER_CAPACITY = 16 * 1024
+};
 
 static void recycle_buffers(struct caps *caps, size_t kept_capacity)
 {
@@ -36,9 +38,11 @@ void caps_overflow(struct caps *caps, const struct rg_error *error)
     caps->cut = true;
 }
 
-static void stop_at(struct caps *caps, const char *cap, uint64_t limit, const char *unit, const char *hint)
+static void stop_at(struct caps *caps, const char *cap, uint64_t limit, const char *unit,
+                    const char *hint)
 {
-    error_set(&caps->overflow, RG_OVER_CAP, "the result has more than %llu %s (%s)", (unsigned long long)limit, unit, cap);
+    error_set(&caps->overflow, RG_OVER_CAP, "the result has more than %llu %s (%s)",
+              (unsigned long long)limit, unit, cap);
     error_set_hint(&caps->overflow, "%s", hint);
     caps->cut = true;
     caps->full = true;
@@ -46,7 +50,8 @@ static void stop_at(struct caps *caps, const char *cap, uint64_t limit, const ch
 
 static void stop_at_byte_cap(struct caps *caps)
 {
-    stop_at(caps, "max_result_bytes", caps->allowance.max_bytes, "bytes", "select fewer columns or rows, or shorten long values with LEFT()");
+    stop_at(caps, "max_result_bytes", caps->allowance.max_bytes, "bytes",
+            "select fewer columns or rows, or shorten long values with LEFT()");
 }
 
 static void stop_at_failure(struct caps *caps, enum rg_code code, const char *message)
@@ -59,13 +64,18 @@ static void stop_at_failure(struct caps *caps, enum rg_code code, const char *me
 
 static void note_cut_cell(struct caps *caps, const struct column *column)
 {
-    enum { SHOWN_LABEL_BYTES = 40 };
+    enum {
+        SHOWN_LABEL_BYTES = 40
+    };
 
     caps->full = !caps->allowance.truncate;
     if (caps->cut)
         return;
     caps->cut = true;
-    error_set(&caps->overflow, RG_OVER_CAP, "a value of column '%.*s' has more than %llu bytes (max_cell_bytes)", TEXT_ARGS(utf8_cut(column->names.label, SHOWN_LABEL_BYTES)), (unsigned long long)caps->allowance.max_cell_bytes);
+    error_set(&caps->overflow, RG_OVER_CAP,
+              "a value of column '%.*s' has more than %llu bytes (max_cell_bytes)",
+              TEXT_ARGS(utf8_cut(column->names.label, SHOWN_LABEL_BYTES)),
+              (unsigned long long)caps->allowance.max_cell_bytes);
     error_set_hint(&caps->overflow, "read it in parts with SUBSTR(), or leave the column out");
 }
 
@@ -74,14 +84,16 @@ static bool holds_string(const struct column *column, const struct row *row, siz
 {
     uint8_t type = row->cell_types != NULL ? row->cell_types[cell] : column->type;
 
-    return type_is_string(type) && type != MYSQL_TYPE_NEWDECIMAL && type != MYSQL_TYPE_DECIMAL && type != MYSQL_TYPE_BIT;
+    return type_is_string(type) && type != MYSQL_TYPE_NEWDECIMAL && type != MYSQL_TYPE_DECIMAL &&
+           type != MYSQL_TYPE_BIT;
 }
 
 static bool holds_text(const struct column *column, const struct row *row, size_t cell)
 {
     if (row->cell_types != NULL)
         return row->cell_types[cell] == MYSQL_TYPE_VAR_STRING;
-    return column->type == MYSQL_TYPE_JSON || (type_is_string(column->type) && column->collation != COLLATION_BINARY);
+    return column->type == MYSQL_TYPE_JSON ||
+           (type_is_string(column->type) && column->collation != COLLATION_BINARY);
 }
 
 static void convert_cells(struct caps *caps, const struct row *row, struct rg_text *cells)
@@ -122,7 +134,8 @@ static bool cut_cells(struct caps *caps, const struct row *row, struct rg_text *
 
 static void fit_cells(struct caps *caps, struct row *row)
 {
-    struct rg_text *cells = (struct rg_text *)(void *)buffer_reserve(&caps->cells, caps->layout->column_count * sizeof *cells);
+    struct rg_text *cells = (struct rg_text *)(void *)buffer_reserve(
+        &caps->cells, caps->layout->column_count * sizeof *cells);
 
     if (cells != NULL && !row_split(caps->layout, row->payload, cells)) {
         stop_at_failure(caps, RG_UNAVAILABLE, "the server sent a malformed row");
@@ -168,7 +181,8 @@ void caps_row(struct caps *caps, struct caller *caller, const struct row *row)
     if (caps_keeps_rows(caps))
         keep_source_row(caps, row->payload);
     if (caps->rows == allowance->max_rows && !caps->full)
-        stop_at(caps, "max_rows", allowance->max_rows, "rows", "narrow it with WHERE, aggregate it, or page with ORDER BY, LIMIT and OFFSET");
+        stop_at(caps, "max_rows", allowance->max_rows, "rows",
+                "narrow it with WHERE, aggregate it, or page with ORDER BY, LIMIT and OFFSET");
     if ((row->payload.len > allowance->max_cell_bytes || allowance->converts) && !caps->full)
         fit_cells(caps, &fitted);
     if (caps->full)
@@ -178,7 +192,8 @@ void caps_row(struct caps *caps, struct caller *caller, const struct row *row)
     size_t size = caller->ops->row(caller, &fitted, room);
     if (size > room) {
         stop_at_byte_cap(caps);
-    } else if (allowance->ticket != NULL && !budget_take_row(allowance->ledger, allowance->ticket, size, &caps->overflow)) {
+    } else if (allowance->ticket != NULL &&
+               !budget_take_row(allowance->ledger, allowance->ticket, size, &caps->overflow)) {
         caller->ops->row_undo(caller);
         caps->cut = true;
         caps->full = true;

@@ -3,7 +3,9 @@
 #include "common/error.h"
 #include "proxy/call/prepared.h"
 
-enum { MAX_STATEMENTS = 1000 };
+enum {
+    MAX_STATEMENTS = 1000
+};
 
 static bool has_binary_parameter(const struct call_request *request)
 {
@@ -14,7 +16,9 @@ static bool has_binary_parameter(const struct call_request *request)
     return false;
 }
 
-static const struct rg_statement *ask_plugin(const struct call *call, const struct session *session, struct rg_text sql, uint64_t select_limit, struct rg_workspace *workspace, struct rg_error *error)
+static const struct rg_statement *ask_plugin(const struct call *call, const struct session *session,
+                                             struct rg_text sql, uint64_t select_limit,
+                                             struct rg_workspace *workspace, struct rg_error *error)
 {
     const struct grant *grant = &call->turn.grant;
     const struct prepared *prepared = call->request.prepared;
@@ -31,7 +35,8 @@ static const struct rg_statement *ask_plugin(const struct call *call, const stru
         .select_limit = select_limit,
         .allow_multiple = call->request.allow_multiple,
         /* Where a front takes parameters with the SQL, a missing one is a wrong count. */
-        .allow_parameters = prepared != NULL || call->request.queries_only || call->request.parameter_count > 0,
+        .allow_parameters =
+            prepared != NULL || call->request.queries_only || call->request.parameter_count > 0,
         .binary_parameters = has_binary_parameter(&call->request),
     };
     return grant->access->plugin->check(grant->role->policy, &request, workspace, error);
@@ -43,23 +48,27 @@ static const struct rg_statement *check_prepared(const struct call *call, struct
     struct prepared *prepared = call->request.prepared;
     const struct session *session = call->session;
     uint64_t generation = call->turn.grant.access->generation;
-    bool current = prepared->statement != NULL && prepared->generation == generation && prepared->select_limit == session->select_limit;
+    bool current = prepared->statement != NULL && prepared->generation == generation &&
+                   prepared->select_limit == session->select_limit;
     bool binary = has_binary_parameter(&call->request);
 
     if (current && !prepared->statement->reads_session && !(binary && prepared->statement->guarded))
         return prepared->statement;
     /* An earlier execution that is still being stopped may be using the kept one. */
     if (current || binary || prepared->references > 2)
-        return ask_plugin(call, session, prepared->sql, session->select_limit, call->workspace, error);
+        return ask_plugin(call, session, prepared->sql, session->select_limit, call->workspace,
+                          error);
 
     prepared->generation = generation;
     prepared->select_limit = session->select_limit;
-    prepared->statement = ask_plugin(call, session, prepared->sql, session->select_limit, prepared->workspace, error);
+    prepared->statement =
+        ask_plugin(call, session, prepared->sql, session->select_limit, prepared->workspace, error);
     return prepared->statement;
 }
 
 /* SET STATEMENT: returns a copy of the session with the statement's assignments. */
-static struct session *apply_overrides(struct call *call, const struct session *session, const struct rg_statement *statement, struct rg_error *error)
+static struct session *apply_overrides(struct call *call, const struct session *session,
+                                       const struct rg_statement *statement, struct rg_error *error)
 {
     struct rg_statement set = { .kind = RG_KIND_SET, .session = statement->session };
     struct session *copy = session_copy(session);
@@ -80,7 +89,8 @@ static bool has_overrides(const struct rg_statement *statement)
 }
 
 /* A statement may change how the next is read, so each takes effect on `trial`. */
-static bool try_statement(struct call *call, struct session *trial, const struct rg_statement *statement, struct rg_error *error)
+static bool try_statement(struct call *call, struct session *trial,
+                          const struct rg_statement *statement, struct rg_error *error)
 {
     struct session_reply reply;
 
@@ -101,10 +111,12 @@ static bool check_all(struct call *call, struct rg_error *error)
     bool passed = trial != NULL || error_out_of_memory(error);
 
     for (size_t count = 0; passed && sql.len > 0; count++) {
-        const struct rg_statement *statement = ask_plugin(call, trial, sql, trial->select_limit, call->workspace, error);
+        const struct rg_statement *statement =
+            ask_plugin(call, trial, sql, trial->select_limit, call->workspace, error);
         passed = statement != NULL && try_statement(call, trial, statement, error);
         if (passed && count == MAX_STATEMENTS)
-            passed = error_set(error, RG_TOO_COMPLEX, "a request may hold at most %d statements", MAX_STATEMENTS);
+            passed = error_set(error, RG_TOO_COMPLEX, "a request may hold at most %d statements",
+                               MAX_STATEMENTS);
         if (passed)
             sql = statement->rest;
     }
@@ -120,7 +132,8 @@ static const struct rg_statement *check_next(struct call *call, struct rg_error 
     if (call->request.prepared != NULL)
         return check_prepared(call, error);
 
-    const struct rg_statement *statement = ask_plugin(call, session, call->unread, session->select_limit, call->workspace, error);
+    const struct rg_statement *statement =
+        ask_plugin(call, session, call->unread, session->select_limit, call->workspace, error);
     if (statement == NULL || statement->rest.len == 0 || call->all_checked)
         return statement;
     if (!check_all(call, error))
@@ -128,15 +141,19 @@ static const struct rg_statement *check_next(struct call *call, struct rg_error 
     return ask_plugin(call, session, call->unread, session->select_limit, call->workspace, error);
 }
 
-static bool suits_front(const struct call *call, const struct rg_statement *statement, struct rg_error *error)
+static bool suits_front(const struct call *call, const struct rg_statement *statement,
+                        struct rg_error *error)
 {
     enum rg_kind kind = statement->kind;
-    bool changes_session = kind == RG_KIND_SET || kind == RG_KIND_USE || kind == RG_KIND_TRANSACTION || kind == RG_KIND_KILL;
+    bool changes_session = kind == RG_KIND_SET || kind == RG_KIND_USE ||
+                           kind == RG_KIND_TRANSACTION || kind == RG_KIND_KILL;
 
     if (call->request.queries_only && changes_session)
         return error_set(error, RG_REFUSED, "only SELECT statements allowed, and SHOW or DESCRIBE");
     if (!call->prepares && statement->placeholder_count != call->request.parameter_count)
-        return error_set(error, RG_PARAMETER_MISMATCH, "the statement has %zu placeholders, but %zu parameters were given", statement->placeholder_count, call->request.parameter_count);
+        return error_set(error, RG_PARAMETER_MISMATCH,
+                         "the statement has %zu placeholders, but %zu parameters were given",
+                         statement->placeholder_count, call->request.parameter_count);
     return true;
 }
 
@@ -153,7 +170,8 @@ bool check_turn(struct call *call, struct rg_error *error)
         if (turn->overrides == NULL)
             return false;
         if (turn->overrides->select_limit != session->select_limit)
-            statement = ask_plugin(call, session, call->unread, turn->overrides->select_limit, call->workspace, error);
+            statement = ask_plugin(call, session, call->unread, turn->overrides->select_limit,
+                                   call->workspace, error);
         if (statement == NULL)
             return false;
     }

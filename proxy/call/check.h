@@ -6,7 +6,8 @@
 
 static inline bool carries_sql(const struct rg_statement *statement)
 {
-    return statement->kind == RG_KIND_QUERY || statement->kind == RG_KIND_EXPLAIN || statement->kind == RG_KIND_METADATA;
+    return statement->kind == RG_KIND_QUERY || statement->kind == RG_KIND_EXPLAIN ||
+           statement->kind == RG_KIND_METADATA;
 }
 
 /* Checks the call's next statement, and fills in `statement`, `rest` and `overrides` of its turn.

@@ -36,7 +36,8 @@ static bool kill_connection(struct call *call, struct rg_error *error)
 
 static bool has_result(enum rg_kind kind)
 {
-    return kind == RG_KIND_VALUES || kind == RG_KIND_SHOW_WARNINGS || kind == RG_KIND_SHOW_VARIABLES || kind == RG_KIND_SHOW_STATUS;
+    return kind == RG_KIND_VALUES || kind == RG_KIND_SHOW_WARNINGS ||
+           kind == RG_KIND_SHOW_VARIABLES || kind == RG_KIND_SHOW_STATUS;
 }
 
 bool run_locally(struct call *call, struct rg_error *error)

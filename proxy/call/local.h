@@ -4,8 +4,8 @@
 
 #include "proxy/call/state.h"
 
-/* Carries out the turn's statement, or only gives its columns if the call prepares it. A new setting
- * may leave the call waiting for the server's verdict. */
+/* Carries out the turn's statement, or only gives its columns if the call prepares it. A new
+ * setting may leave the call waiting for the server's verdict. */
 MUST_CHECK bool run_locally(struct call *call, struct rg_error *error);
 
 #endif

@@ -2,7 +2,8 @@
 
 #include "common/error.h"
 
-const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given, size_t count)
+const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given,
+                                        size_t count)
 {
     struct parameter *copies = ARENA_ARRAY(arena, struct parameter, count);
 
@@ -30,10 +31,13 @@ static struct parameter count_parameter(struct arena *arena, uint64_t count)
     char bytes[sizeof count];
 
     uint_to_bytes(bytes, count < INT64_MAX ? count : INT64_MAX, sizeof bytes);
-    return (struct parameter){ arena_text(arena, (struct rg_text){ bytes, sizeof bytes }), MYSQL_TYPE_LONGLONG, false };
+    return (struct parameter){ arena_text(arena, (struct rg_text){ bytes, sizeof bytes }),
+                               MYSQL_TYPE_LONGLONG, false };
 }
 
-const struct parameter *parameters_bind(struct arena *arena, const struct rg_statement *statement, const struct parameter *given, uint64_t row_limit, struct rg_error *error)
+const struct parameter *parameters_bind(struct arena *arena, const struct rg_statement *statement,
+                                        const struct parameter *given, uint64_t row_limit,
+                                        struct rg_error *error)
 {
     struct parameter *bound = ARENA_ARRAY(arena, struct parameter, statement->parameter_count);
 
@@ -45,7 +49,9 @@ const struct parameter *parameters_bind(struct arena *arena, const struct rg_sta
         if (wanted->use == RG_PARAMETER_VALUE)
             continue;
         if (!read_count(&bound[i], &count)) {
-            error_set(error, RG_PARAMETER_MISMATCH, "parameter %zu is a LIMIT or OFFSET, so it must be a whole number, 0 or more", wanted->source + 1);
+            error_set(error, RG_PARAMETER_MISMATCH,
+                      "parameter %zu is a LIMIT or OFFSET, so it must be a whole number, 0 or more",
+                      wanted->source + 1);
             return NULL;
         }
         if (wanted->use == RG_PARAMETER_ROW_LIMIT && count > row_limit)

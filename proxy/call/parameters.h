@@ -8,10 +8,13 @@
 #include "proxy/wire/row.h"
 
 /* A deep copy. NULL if out of memory. */
-const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given, size_t count);
+const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given,
+                                        size_t count);
 
 /* One for each of the statement's `parameters`, with the outermost LIMIT at most `row_limit`. NULL,
  * with `error`, if a LIMIT or OFFSET is not a whole number. */
-const struct parameter *parameters_bind(struct arena *arena, const struct rg_statement *statement, const struct parameter *given, uint64_t row_limit, struct rg_error *error);
+const struct parameter *parameters_bind(struct arena *arena, const struct rg_statement *statement,
+                                        const struct parameter *given, uint64_t row_limit,
+                                        struct rg_error *error);
 
 #endif

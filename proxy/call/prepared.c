@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-struct prepared *prepared_new(const struct rg_plugin *plugin, const struct session *session, struct rg_text sql)
+struct prepared *prepared_new(const struct rg_plugin *plugin, const struct session *session,
+                              struct rg_text sql)
 {
     struct rg_text schema = text_of(session->schema);
     struct prepared *prepared = calloc(1, sizeof *prepared + sql.len + schema.len + 1);

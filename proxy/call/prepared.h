@@ -24,7 +24,8 @@ struct prepared {
 };
 
 /* NULL if out of memory. */
-struct prepared *prepared_new(const struct rg_plugin *plugin, const struct session *session, struct rg_text sql);
+struct prepared *prepared_new(const struct rg_plugin *plugin, const struct session *session,
+                              struct rg_text sql);
 /* Accepts NULL. */
 struct prepared *prepared_ref(struct prepared *prepared);
 

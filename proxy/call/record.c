@@ -60,7 +60,8 @@ bool record_begin(struct call *call, struct rg_error *error)
     describe(call);
     if (call->arena.failed)
         return error_out_of_memory(error);
-    if (!budget_open(services->ledger, turn->grant.agent->settings, turn->record.run_id, &turn->ticket, error))
+    if (!budget_open(services->ledger, turn->grant.agent->settings, turn->record.run_id,
+                     &turn->ticket, error))
         return false;
     turn->record.statement = turn->statement;
     turn->recording = audit_begin(services->audit, worker->loop->index, &turn->record, error);
@@ -77,7 +78,8 @@ static enum call_state state_after(const struct turn *turn, const struct rg_erro
         return CALL_TIMED_OUT;
     if (turn->recording)
         return error->code == RG_CANCELLED ? CALL_CANCELLED : CALL_FAILED;
-    return error->code == RG_UNAVAILABLE || error->code == RG_SERVER_ERROR ? CALL_FAILED : CALL_REJECTED;
+    return error->code == RG_UNAVAILABLE || error->code == RG_SERVER_ERROR ? CALL_FAILED
+                                                                           : CALL_REJECTED;
 }
 
 static void describe_end(struct call *call, const struct rg_error *error)
@@ -117,9 +119,12 @@ bool record_end(struct call *call, const struct rg_error *error, struct rg_error
     return begun && audit_end(services->audit, worker, &turn->record, failure);
 }
 
-void call_record_failed_login(struct worker *worker, const char *front, const char *client, struct rg_text agent, const struct rg_error *reason)
+void call_record_failed_login(struct worker *worker, const char *front, const char *client,
+                              struct rg_text agent, const struct rg_error *reason)
 {
-    enum { MAX_NAME_BYTES = 256 };
+    enum {
+        MAX_NAME_BYTES = 256
+    };
     struct audit *audit = worker->services->audit;
     struct rg_error failure;
     struct audit_record record = {

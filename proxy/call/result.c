@@ -3,14 +3,17 @@
 #include "common/error.h"
 #include "proxy/call/check.h"
 
-enum { KEY_FLAGS = PRI_KEY_FLAG | UNIQUE_KEY_FLAG | MULTIPLE_KEY_FLAG | PART_KEY_FLAG };
+enum {
+    KEY_FLAGS = PRI_KEY_FLAG | UNIQUE_KEY_FLAG | MULTIPLE_KEY_FLAG | PART_KEY_FLAG
+};
 
 void result_allow(struct call *call, bool in_client_charset)
 {
     struct turn *turn = &call->turn;
     const struct limits *limits = &turn->grant.agent->settings->limits;
     const struct audit_settings *audit = &turn->grant.access->settings->audit;
-    enum charset charset = (turn->overrides != NULL ? turn->overrides : call->session)->results_charset;
+    enum charset charset =
+        (turn->overrides != NULL ? turn->overrides : call->session)->results_charset;
     struct allowance *allowance = &call->caps.allowance;
 
     *allowance = (struct allowance){
@@ -24,7 +27,8 @@ void result_allow(struct call *call, bool in_client_charset)
         .ticket = turn->recording && turn->ticket.counts_rows ? &turn->ticket : NULL,
         .max_source_bytes = turn->recording && audit->results ? audit->max_result_bytes : 0,
     };
-    if (call->prepares || (turn->statement->kind != RG_KIND_QUERY && turn->statement->kind != RG_KIND_EXPLAIN)) {
+    if (call->prepares ||
+        (turn->statement->kind != RG_KIND_QUERY && turn->statement->kind != RG_KIND_EXPLAIN)) {
         /* Clients read whole schemas, and would take a part for the whole. */
         allowance->max_rows = call->request.max_rows > 0 ? call->request.max_rows : RG_NO_LIMIT - 1;
         allowance->max_cell_bytes = METADATA_MAX_BYTES;
@@ -32,7 +36,8 @@ void result_allow(struct call *call, bool in_client_charset)
     }
 }
 
-bool result_begin(struct call *call, const struct column *columns, size_t count, struct rg_error *error)
+bool result_begin(struct call *call, const struct column *columns, size_t count,
+                  struct rg_error *error)
 {
     const struct rg_statement *statement = call->turn.statement;
     const struct allowance *allowance = &call->caps.allowance;
@@ -40,13 +45,16 @@ bool result_begin(struct call *call, const struct column *columns, size_t count,
     struct column *shown = ARENA_ARRAY(&call->arena, struct column, count);
 
     if (named && count != statement->output_count)
-        return error_set(error, RG_SERVER_ERROR, "the result has %zu columns where %zu were expected", count, statement->output_count);
+        return error_set(error, RG_SERVER_ERROR,
+                         "the result has %zu columns where %zu were expected", count,
+                         statement->output_count);
     for (size_t i = 0; i < count && shown != NULL; i++) {
         shown[i] = columns[i];
         if (named)
             shown[i].names = statement->outputs[i];
         else
-            shown[i].names = (struct rg_output){ .label = arena_text(&call->arena, columns[i].names.label) };
+            shown[i].names =
+                (struct rg_output){ .label = arena_text(&call->arena, columns[i].names.label) };
         /* They would tell of keys that also hold hidden columns. */
         if (statement->guarded)
             shown[i].flags &= (uint16_t)~KEY_FLAGS;

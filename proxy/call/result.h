@@ -9,6 +9,7 @@
 void result_allow(struct call *call, bool in_client_charset);
 
 /* Gives the front the source's columns under the statement's own names. */
-MUST_CHECK bool result_begin(struct call *call, const struct column *columns, size_t count, struct rg_error *error);
+MUST_CHECK bool result_begin(struct call *call, const struct column *columns, size_t count,
+                             struct rg_error *error);
 
 #endif

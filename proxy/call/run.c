@@ -95,35 +95,6 @@ static void on_columns(struct job *job, const struct column *columns, size_t cou
     call_leave(call);
 }
 
-/* A result that is already full may still need its end: for the audit store, to learn whether its
- * values are whole, or because the next statement needs the call. LIMIT keeps the rest short. */
-static bool needs_end(const struct call *call)
-{
-    if (caps_keeps_rows(&call->caps))
-        return true;
-    return caps_error(&call->caps) == NULL && (call->turn.statement->server_may_cut || call->turn.rest.len > 0);
-}
-
-static void on_row(struct job *job, const struct row *row)
-{
-    struct call *call = call_of(job);
-
-    caps_row(&call->caps, call->caller, row);
-    if (!call->caps.full || needs_end(call))
-        return;
-    call_enter(call);
-    session_set_warnings(call->session, NULL, 0);
-    call_answer(call, NULL);
-    call_leave(call);
-}
-
-static bool on_idle(struct job *job)
-{
-    struct caller *caller = call_of(job)->caller;
-
-    return caller->ops->idle == NULL || caller->ops->idle(caller);
-}
-
 static void pass_on_warnings(struct call *call, const struct job_outcome *outcome)
 {
     enum charset charset = call->caps.allowance.charset;
@@ -132,7 +103,8 @@ static void pass_on_warnings(struct call *call, const struct job_outcome *outcom
 
     for (size_t i = 0; i < count && warnings != NULL; i++) {
         warnings[i] = outcome->warnings[i];
-        struct rg_text message = charset_decode(&call->worker->scratch, charset, warnings[i].message);
+        struct rg_text message =
+            charset_decode(&call->worker->scratch, charset, warnings[i].message);
         warnings[i].message = arena_text(&call->arena, message);
     }
     session_set_warnings(call->session, warnings, call->arena.failed ? 0 : count);
@@ -148,7 +120,8 @@ static void conclude(struct call *call, const struct job_outcome *outcome)
         set_timeout_error(call, &error);
         call_answer(call, &error);
     } else if (outcome->error != NULL) {
-        enum charset charset = call->source->converts_charset ? call->caps.allowance.charset : CHARSET_UTF8MB4;
+        enum charset charset =
+            call->source->converts_charset ? call->caps.allowance.charset : CHARSET_UTF8MB4;
         if (shows_schema_change(outcome->error))
             keeper_refresh(call->worker->services->keeper, call->session->datasource, NULL, NULL);
         word_server_error(&error, outcome->error, turn->statement->guarded, charset);
@@ -160,6 +133,35 @@ static void conclude(struct call *call, const struct job_outcome *outcome)
             pass_on_warnings(call, outcome);
         call_answer(call, NULL);
     }
+}
+
+/* A result that is already full may still need its end: for the audit store, to learn whether its
+ * values are whole, or because the next statement needs the call. LIMIT keeps the rest short. */
+static bool needs_end(const struct call *call)
+{
+    if (caps_keeps_rows(&call->caps))
+        return true;
+    return caps_error(&call->caps) == NULL &&
+           (call->turn.statement->server_may_cut || call->turn.rest.len > 0);
+}
+
+static void on_row(struct job *job, const struct row *row)
+{
+    struct call *call = call_of(job);
+
+    caps_row(&call->caps, call->caller, row);
+    if (!call->caps.full || needs_end(call))
+        return;
+    call_enter(call);
+    conclude(call, &(struct job_outcome){ 0 });
+    call_leave(call);
+}
+
+static bool on_idle(struct job *job)
+{
+    struct caller *caller = call_of(job)->caller;
+
+    return caller->ops->idle == NULL || caller->ops->idle(caller);
 }
 
 static void on_end(struct job *job, const struct job_outcome *outcome)
@@ -245,7 +247,8 @@ static void describe_job(struct call *call, enum job_kind kind)
     job->wants_warnings = !turn->statement->guarded || turn->statement->server_may_cut;
     job->enough_rows = allowance->max_rows;
     job->enough_bytes = larger(allowance->max_bytes * shrinkage, allowance->max_source_bytes);
-    job->enough_cell_bytes = larger((allowance->max_cell_bytes + 1) * shrinkage, allowance->max_source_bytes);
+    job->enough_cell_bytes =
+        larger((allowance->max_cell_bytes + 1) * shrinkage, allowance->max_source_bytes);
 }
 
 static bool bind_parameters(struct call *call, enum job_kind kind, struct rg_error *error)
@@ -258,7 +261,9 @@ static bool bind_parameters(struct call *call, enum job_kind kind, struct rg_err
     job->parameter_count = kind == JOB_RUN ? turn->statement->parameter_count : 0;
     if (job->parameter_count == 0)
         return true;
-    job->parameters = parameters_bind(&call->arena, turn->statement, call->request.parameters, turn->statement->kind == RG_KIND_METADATA ? RG_NO_LIMIT : max_rows + 1, error);
+    job->parameters = parameters_bind(
+        &call->arena, turn->statement, call->request.parameters,
+        turn->statement->kind == RG_KIND_METADATA ? RG_NO_LIMIT : max_rows + 1, error);
     return job->parameters != NULL;
 }
 
@@ -266,7 +271,8 @@ bool run_job(struct call *call, enum job_kind kind, struct rg_error *error)
 {
     const struct access_role *role = call->turn.grant.role;
 
-    call->source = call->turn.statement->kind == RG_KIND_METADATA ? role->metadata : role->datasource->source;
+    call->source =
+        call->turn.statement->kind == RG_KIND_METADATA ? role->metadata : role->datasource->source;
     if (!bind_parameters(call, kind, error))
         return false;
     if (kind == JOB_RUN && !record_begin(call, error))
@@ -294,7 +300,8 @@ bool run_wait_for_catalog(struct call *call, struct rg_error *error)
         return false;
     call->wait = WAITS_FOR_CATALOG;
     call->catalog_awaited = true;
-    keeper_refresh(call->worker->services->keeper, call->session->datasource, call->worker->loop, &call->catalog_read);
+    keeper_refresh(call->worker->services->keeper, call->session->datasource, call->worker->loop,
+                   &call->catalog_read);
     return true;
 }
 
@@ -303,7 +310,8 @@ void run_stop(struct call *call)
     evtimer_del(&call->timer);
     if (call->wait == WAITS_FOR_SOURCE)
         call->source->ops->stop(call->source, &call->job);
-    else if (call->wait == WAITS_FOR_ADMISSION && admission_withdraw(call->worker->services->admission, &call->applicant))
+    else if (call->wait == WAITS_FOR_ADMISSION &&
+             admission_withdraw(call->worker->services->admission, &call->applicant))
         call->wait = WAITS_FOR_NOTHING;
 }
 

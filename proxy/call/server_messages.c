@@ -39,7 +39,8 @@ static const struct wording {
     { ER_NOT_SUPPORTED_YET, "the server does not support this construct" },
     { ER_PARSE_ERROR, "the server does not accept this syntax" },
     { ER_LOCK_WAIT_TIMEOUT, "a table is locked; try again" },
-    { MYSQL_AGGREGATE_ORDER_NOT_IN_SELECT, "with DISTINCT, ORDER BY may use only selected columns" },
+    { MYSQL_AGGREGATE_ORDER_NOT_IN_SELECT,
+      "with DISTINCT, ORDER BY may use only selected columns" },
     { MYSQL_INVALID_JSON_TEXT, "a JSON function was given text that is not JSON" },
     { MYSQL_INVALID_JSON_PATH, "a JSON path is not valid" },
     { MYSQL_INVALID_JSON_TYPE, "a JSON function was given a value of the wrong type" },
@@ -51,9 +52,12 @@ static const struct cut {
     const char *message;
     const char *hint;
 } cuts[] = {
-    { ER_CUT_VALUE_GROUP_CONCAT, "the server cut an aggregate's value at its group_concat_max_len", "aggregate fewer or shorter values" },
-    { ER_WARN_ALLOWED_PACKET_OVERFLOWED, "the server dropped a value that was over its max_allowed_packet", "build shorter strings" },
-    { ER_QUERY_RESULT_INCOMPLETE, "the server ended a recursion or a scan at its limit", "make the recursion end sooner" },
+    { ER_CUT_VALUE_GROUP_CONCAT, "the server cut an aggregate's value at its group_concat_max_len",
+      "aggregate fewer or shorter values" },
+    { ER_WARN_ALLOWED_PACKET_OVERFLOWED,
+      "the server dropped a value that was over its max_allowed_packet", "build shorter strings" },
+    { ER_QUERY_RESULT_INCOMPLETE, "the server ended a recursion or a scan at its limit",
+      "make the recursion end sooner" },
     { ER_REGEXP_ERROR, "the server gave up on a regular expression", "simplify the pattern" },
 };
 
@@ -72,24 +76,30 @@ bool shows_schema_change(const struct rg_error *error)
 {
     uint16_t number = error->number;
 
-    return error->code == RG_SERVER_ERROR && (number == ER_NO_SUCH_TABLE || number == ER_BAD_FIELD_ERROR || number == ER_BAD_DB_ERROR || number == ER_KEY_DOES_NOT_EXISTS);
+    return error->code == RG_SERVER_ERROR &&
+           (number == ER_NO_SUCH_TABLE || number == ER_BAD_FIELD_ERROR ||
+            number == ER_BAD_DB_ERROR || number == ER_KEY_DOES_NOT_EXISTS);
 }
 
 /* These name the gateway's own account, or make drivers drop the connection. */
 static bool concerns_upstream_account(uint16_t number)
 {
-    return number == ER_DBACCESS_DENIED_ERROR || number == ER_ACCESS_DENIED_ERROR || number == ER_TABLEACCESS_DENIED_ERROR ||
-           number == ER_COLUMNACCESS_DENIED_ERROR || number == ER_PROCACCESS_DENIED_ERROR || number == ER_USER_LIMIT_REACHED ||
-           number == ER_OPTION_PREVENTS_STATEMENT || number == ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION || number == ER_READ_ONLY_MODE;
+    return number == ER_DBACCESS_DENIED_ERROR || number == ER_ACCESS_DENIED_ERROR ||
+           number == ER_TABLEACCESS_DENIED_ERROR || number == ER_COLUMNACCESS_DENIED_ERROR ||
+           number == ER_PROCACCESS_DENIED_ERROR || number == ER_USER_LIMIT_REACHED ||
+           number == ER_OPTION_PREVENTS_STATEMENT ||
+           number == ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION || number == ER_READ_ONLY_MODE;
 }
 
-static void word_statement_error(struct rg_error *worded, const struct rg_error *error, bool guarded, enum charset charset)
+static void word_statement_error(struct rg_error *worded, const struct rg_error *error,
+                                 bool guarded, enum charset charset)
 {
     struct buffer scratch = { 0 };
 
     if (guarded) {
         error_set(worded, error->code, "%s", guarded_wording(error->number));
-        error_set_hint(worded, "the database's own message is withheld, since the query reads protected data");
+        error_set_hint(
+            worded, "the database's own message is withheld, since the query reads protected data");
     } else {
         struct rg_text message = charset_decode(&scratch, charset, text_of(error->message));
         error_set(worded, error->code, "%.*s", TEXT_ARGS(message));
@@ -101,7 +111,8 @@ static void word_statement_error(struct rg_error *worded, const struct rg_error 
     buffer_free(&scratch);
 }
 
-void word_server_error(struct rg_error *worded, const struct rg_error *error, bool guarded, enum charset charset)
+void word_server_error(struct rg_error *worded, const struct rg_error *error, bool guarded,
+                       enum charset charset)
 {
     if (error->code != RG_SERVER_ERROR)
         *worded = *error;
@@ -110,7 +121,8 @@ void word_server_error(struct rg_error *worded, const struct rg_error *error, bo
     else if (error->number == ER_QUERY_INTERRUPTED)
         error_set(worded, RG_CANCELLED, "the query was stopped on the server");
     else if (concerns_upstream_account(error->number))
-        error_set(worded, RG_SERVER_ERROR, "the server does not let the gateway run this query (error %u)", error->number);
+        error_set(worded, RG_SERVER_ERROR,
+                  "the server does not let the gateway run this query (error %u)", error->number);
     else
         word_statement_error(worded, error, guarded, charset);
 }
@@ -128,7 +140,8 @@ bool server_cut_result(const struct job_outcome *outcome, struct rg_error *overf
     }
     if (outcome->unlisted_warning_count == 0)
         return false;
-    error_set(overflow, RG_OVER_CAP, "the server raised too many warnings to tell whether it cut a value");
+    error_set(overflow, RG_OVER_CAP,
+              "the server raised too many warnings to tell whether it cut a value");
     error_set_hint(overflow, "avoid what it warns about, such as comparing text with numbers");
     return true;
 }

@@ -6,7 +6,8 @@
 #include "proxy/wire/charset.h"
 
 /* Words a source's error for the agent. Of a guarded statement's, only the number is kept. */
-void word_server_error(struct rg_error *worded, const struct rg_error *error, bool guarded, enum charset charset);
+void word_server_error(struct rg_error *worded, const struct rg_error *error, bool guarded,
+                       enum charset charset);
 
 /* Whether the error shows that the catalog is out of date. */
 bool shows_schema_change(const struct rg_error *error);

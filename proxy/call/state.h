@@ -23,7 +23,7 @@ struct turn {
     struct session *overrides; /* of SET STATEMENT: a copy of the session, or NULL */
     struct session *before;    /* the session before a SET that the server may yet refuse */
     struct row_layout layout;
-    int64_t started;  /* clock_steady */
+    int64_t started; /* clock_steady */
     int64_t deadline;
     int64_t paid_until; /* how far the time budget reaches */
     struct audit_record record;

@@ -6,7 +6,9 @@
 #include "proxy/call/prepared.h"
 #include "proxy/call/run.h"
 
-enum { MAX_SPARE_CALLS = 512 };
+enum {
+    MAX_SPARE_CALLS = 512
+};
 
 struct worker *worker_new(struct loop *loop, const struct services *services)
 {
@@ -61,7 +63,8 @@ static struct call *find_call_of_run(const struct worker *worker, struct rg_text
     struct call *call;
 
     LIST_FOREACH(call, &worker->active_calls, link) {
-        if (call->caller != NULL && call->turn.recording && text_equal(call->turn.record.run_id, run_id))
+        if (call->caller != NULL && call->turn.recording &&
+            text_equal(call->turn.record.run_id, run_id))
             break;
     }
     return call;
@@ -84,6 +87,14 @@ void worker_cancel_run(struct worker *worker, const char *run_id)
 bool worker_has_calls(const struct worker *worker)
 {
     return !LIST_EMPTY(&worker->active_calls);
+}
+
+void worker_give_up_calls(struct worker *worker)
+{
+    struct call *call;
+
+    LIST_FOREACH (call, &worker->active_calls, link)
+        run_stop(call);
 }
 
 static struct call *new_call(struct worker *worker)
@@ -128,7 +139,9 @@ void turn_clear(struct turn *turn)
 
 void call_release(struct call *call)
 {
-    enum { LARGEST_USUAL_REQUEST = 8 * 1024 };
+    enum {
+        LARGEST_USUAL_REQUEST = 8 * 1024
+    };
     struct worker *worker = call->worker;
     /* The workspace of a large statement is large until it is used again. */
     bool usual = call->request.sql.len <= LARGEST_USUAL_REQUEST;

@@ -38,5 +38,7 @@ void worker_update_access(struct worker *worker);
 void worker_cancel_run(struct worker *worker, const char *run_id);
 /* Also counts calls that were answered while their query is still being stopped. */
 bool worker_has_calls(const struct worker *worker);
+/* Stops waiting for servers to end the queries that were stopped. */
+void worker_give_up_calls(struct worker *worker);
 
 #endif

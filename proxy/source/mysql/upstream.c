@@ -185,10 +185,10 @@ void upstream_stop(struct upstream *upstream)
 {
     struct timeval patience = clock_timeval(PATIENCE);
 
-    if (upstream->exchange.stopped)
-        return;
+    bool stopped_before = upstream->exchange.stopped;
+
     upstream->exchange.stopped = true;
     upstream_resume(upstream);
-    if (evtimer_add(&upstream->patience, &patience) != 0)
+    if (stopped_before || evtimer_add(&upstream->patience, &patience) != 0)
         upstream_break(upstream);
 }
