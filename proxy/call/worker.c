@@ -93,7 +93,7 @@ void worker_give_up_calls(struct worker *worker)
 {
     struct call *call;
 
-    LIST_FOREACH (call, &worker->active_calls, link)
+    LIST_FOREACH(call, &worker->active_calls, link)
         run_stop(call);
 }
 

@@ -92,11 +92,15 @@ static bool add_loops(struct gateway *gateway, size_t count, struct rg_error *er
     return true;
 }
 
-static bool add_services(struct gateway *gateway, struct settings *settings, bool serves, struct rg_error *error)
+static bool add_services(struct gateway *gateway, struct settings *settings, bool serves,
+                         struct rg_error *error)
 {
     struct services *services = &gateway->services;
     struct keeper_host keeper_host = { gateway->loops, gateway->count, gateway, announce_access };
-    struct audit_host audit_host = { .worker_count = gateway->count, .context = gateway, .run_cancelled = announce_cancelled_run, .verify_store = serves };
+    struct audit_host audit_host = { .worker_count = gateway->count,
+                                     .context = gateway,
+                                     .run_cancelled = announce_cancelled_run,
+                                     .verify_store = serves };
 
     services->keeper = keeper_new(settings, &keeper_host, error);
     if (services->keeper == NULL)
@@ -122,7 +126,8 @@ static bool add_workers(struct gateway *gateway, struct rg_error *error)
     return true;
 }
 
-struct gateway *gateway_assemble(struct settings *settings, size_t worker_count, bool serves, struct rg_error *error)
+struct gateway *gateway_assemble(struct settings *settings, size_t worker_count, bool serves,
+                                 struct rg_error *error)
 {
     struct gateway *gateway = calloc(1, sizeof *gateway);
 

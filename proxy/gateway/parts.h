@@ -24,6 +24,7 @@ struct gateway {
 };
 
 /* Like gateway_open. A gateway that `serves` is long-lived, and checks more before it starts. */
-struct gateway *gateway_assemble(struct settings *settings, size_t worker_count, bool serves, struct rg_error *error);
+struct gateway *gateway_assemble(struct settings *settings, size_t worker_count, bool serves,
+                                 struct rg_error *error);
 
 #endif

@@ -50,7 +50,8 @@ static void on_stop(struct loop_task *task)
 static void on_drain_check(evutil_socket_t fd, short what, void *argument)
 {
     struct service *service = argument;
-    bool busy = mysql_front_client_count(service->gateway->mysql_front) > 0 || (service->http_front != NULL && http_front_is_busy(service->http_front));
+    bool busy = mysql_front_client_count(service->gateway->mysql_front) > 0 ||
+                (service->http_front != NULL && http_front_is_busy(service->http_front));
 
     (void)fd;
     (void)what;
@@ -141,7 +142,10 @@ static bool start_shifts(struct service *service, struct rg_error *error)
 
     for (size_t i = 0; i < gateway->count; i++) {
         struct shift *shift = &service->shifts[i];
-        *shift = (struct shift){ .gateway = gateway, .worker = gateway->workers[i], .drain.run = on_drain, .stop.run = on_stop };
+        *shift = (struct shift){ .gateway = gateway,
+                                 .worker = gateway->workers[i],
+                                 .drain.run = on_drain,
+                                 .stop.run = on_stop };
         shift->started = i > 0 && pthread_create(&shift->thread, NULL, run_shift, shift) == 0;
         if (i > 0 && !shift->started)
             return error_set(error, RG_OUT_OF_MEMORY, "cannot start a worker thread");
@@ -167,7 +171,8 @@ static bool run_service(struct service *service, int signal_fd, struct rg_error 
 
     event_assign(&service->signals, base, signal_fd, EV_READ | EV_PERSIST, on_signal, service);
     event_assign(&service->drain_check, base, -1, EV_PERSIST, on_drain_check, service);
-    bool started = (event_add(&service->signals, NULL) == 0 || error_out_of_memory(error)) && open_fronts(service, error) && start_shifts(service, error);
+    bool started = (event_add(&service->signals, NULL) == 0 || error_out_of_memory(error)) &&
+                   open_fronts(service, error) && start_shifts(service, error);
     if (started) {
         log_info("readgate %s is ready", READGATE_VERSION);
         run_shift(&service->shifts[0]);

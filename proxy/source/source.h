@@ -78,7 +78,8 @@ struct source {
 
 struct source_ops {
     /* These three run on the job's loop. `start` returns false, and never calls the sink, if it
-     * fails at once. After `stop`, only `end` is called. If that takes long, a second `stop` says not to wait for the database any more. */
+     * fails at once. After `stop`, only `end` is called. If that takes long, a second `stop` says
+     * not to wait for the database any more. */
     bool (*start)(struct source *source, struct job *job, struct rg_error *error);
     void (*resume)(struct source *source, struct job *job);
     void (*stop)(struct source *source, struct job *job);
