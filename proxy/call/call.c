@@ -218,8 +218,7 @@ static bool allow_lookup(struct call *call, uint64_t bytes, struct rg_error *err
     }
     if (!record_begin(call, error))
         return false;
-    if (turn->ticket.counts_rows &&
-        !budget_take_row(call->worker->services->ledger, &turn->ticket, bytes, error))
+    if (turn->ticket.counts_rows && !budget_take_row(&turn->ticket, bytes, error))
         return false;
     call->caps.rows = 1;
     call->caps.bytes = bytes;

@@ -193,7 +193,7 @@ void caps_row(struct caps *caps, struct caller *caller, const struct row *row)
     if (size > room) {
         stop_at_byte_cap(caps);
     } else if (allowance->ticket != NULL &&
-               !budget_take_row(allowance->ledger, allowance->ticket, size, &caps->overflow)) {
+               !budget_take_row(allowance->ticket, size, &caps->overflow)) {
         caller->ops->row_undo(caller);
         caps->cut = true;
         caps->full = true;

@@ -11,9 +11,8 @@ struct allowance {
     uint64_t max_cell_bytes;
     uint64_t max_bytes;
     bool truncate;
-    enum charset charset; /* of the client */
-    bool converts;        /* rows come in UTF-8, and the client wants something else */
-    struct ledger *ledger;
+    enum charset charset;      /* of the client */
+    bool converts;             /* rows come in UTF-8, and the client wants something else */
     struct ticket *ticket;     /* NULL if no budget counts rows */
     uint64_t max_source_bytes; /* of rows kept for the audit store; 0 to keep none */
 };

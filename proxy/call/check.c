@@ -17,8 +17,8 @@ static bool has_binary_parameter(const struct call_request *request)
 }
 
 static const struct rg_statement *ask_plugin(const struct call *call, const struct session *session,
-                                             struct rg_text sql, uint64_t select_limit,
-                                             struct rg_workspace *workspace, struct rg_error *error)
+                                             struct rg_text sql, struct rg_workspace *workspace,
+                                             struct rg_error *error)
 {
     const struct grant *grant = &call->turn.grant;
     const struct prepared *prepared = call->request.prepared;
@@ -32,7 +32,7 @@ static const struct rg_statement *ask_plugin(const struct call *call, const stru
         .session = &view.plugin,
         .modes = prepared != NULL ? prepared->modes : session->modes,
         .max_rows = caps_max_rows(&grant->agent->settings->limits, call->request.max_rows),
-        .select_limit = select_limit,
+        .select_limit = session->select_limit,
         .allow_multiple = call->request.allow_multiple,
         /* Where a front takes parameters with the SQL, a missing one is a wrong count. */
         .allow_parameters =
@@ -56,13 +56,11 @@ static const struct rg_statement *check_prepared(const struct call *call, struct
         return prepared->statement;
     /* An earlier execution that is still being stopped may be using the kept one. */
     if (current || binary || prepared->references > 2)
-        return ask_plugin(call, session, prepared->sql, session->select_limit, call->workspace,
-                          error);
+        return ask_plugin(call, session, prepared->sql, call->workspace, error);
 
     prepared->generation = generation;
     prepared->select_limit = session->select_limit;
-    prepared->statement =
-        ask_plugin(call, session, prepared->sql, session->select_limit, prepared->workspace, error);
+    prepared->statement = ask_plugin(call, session, prepared->sql, prepared->workspace, error);
     return prepared->statement;
 }
 
@@ -111,8 +109,7 @@ static bool check_all(struct call *call, struct rg_error *error)
     bool passed = trial != NULL || error_out_of_memory(error);
 
     for (size_t count = 0; passed && sql.len > 0; count++) {
-        const struct rg_statement *statement =
-            ask_plugin(call, trial, sql, trial->select_limit, call->workspace, error);
+        const struct rg_statement *statement = ask_plugin(call, trial, sql, call->workspace, error);
         passed = statement != NULL && try_statement(call, trial, statement, error);
         if (passed && count == MAX_STATEMENTS)
             passed = error_set(error, RG_TOO_COMPLEX, "a request may hold at most %d statements",
@@ -133,12 +130,12 @@ static const struct rg_statement *check_next(struct call *call, struct rg_error 
         return check_prepared(call, error);
 
     const struct rg_statement *statement =
-        ask_plugin(call, session, call->unread, session->select_limit, call->workspace, error);
+        ask_plugin(call, session, call->unread, call->workspace, error);
     if (statement == NULL || statement->rest.len == 0 || call->all_checked)
         return statement;
     if (!check_all(call, error))
         return NULL;
-    return ask_plugin(call, session, call->unread, session->select_limit, call->workspace, error);
+    return ask_plugin(call, session, call->unread, call->workspace, error);
 }
 
 static bool suits_front(const struct call *call, const struct rg_statement *statement,
@@ -168,11 +165,6 @@ bool check_turn(struct call *call, struct rg_error *error)
     if (has_overrides(statement)) {
         turn->overrides = apply_overrides(call, session, statement, error);
         if (turn->overrides == NULL)
-            return false;
-        if (turn->overrides->select_limit != session->select_limit)
-            statement = ask_plugin(call, session, call->unread, turn->overrides->select_limit,
-                                   call->workspace, error);
-        if (statement == NULL)
             return false;
     }
     turn->statement = statement;

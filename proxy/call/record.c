@@ -66,7 +66,7 @@ bool record_begin(struct call *call, struct rg_error *error)
     turn->record.statement = turn->statement;
     turn->recording = audit_begin(services->audit, worker->loop->index, &turn->record, error);
     if (!turn->recording)
-        budget_withdraw(services->ledger, &turn->ticket);
+        budget_withdraw(&turn->ticket);
     return turn->recording;
 }
 
@@ -112,7 +112,7 @@ bool record_end(struct call *call, const struct rg_error *error, struct rg_error
     }
     describe_end(call, error);
     if (turn->recording)
-        budget_close(services->ledger, &turn->ticket, turn->record.duration);
+        budget_close(&turn->ticket, turn->record.duration);
     turn->recording = false;
     if (turn->grant.agent != NULL)
         admission_count(services->admission, turn->grant.agent->slot, &turn->record);

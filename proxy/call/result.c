@@ -23,7 +23,6 @@ void result_allow(struct call *call, bool in_client_charset)
         .truncate = limits->truncate || call->request.truncate,
         .charset = charset,
         .converts = !in_client_charset && charset != CHARSET_UTF8MB4 && charset != CHARSET_BINARY,
-        .ledger = call->worker->services->ledger,
         .ticket = turn->recording && turn->ticket.counts_rows ? &turn->ticket : NULL,
         .max_source_bytes = turn->recording && audit->results ? audit->max_result_bytes : 0,
     };

@@ -46,7 +46,7 @@ static bool set_timer(struct call *call, int64_t now, struct rg_error *error)
 
     if (turn->recording && turn->ticket.counts_time) {
         while (turn->paid_until <= now) {
-            int64_t slice = budget_take_time(call->worker->services->ledger, &turn->ticket, error);
+            int64_t slice = budget_take_time(&turn->ticket, error);
             if (slice == 0)
                 return false;
             turn->paid_until += slice;

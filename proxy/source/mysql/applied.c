@@ -4,17 +4,6 @@
 
 #include "proxy/base/clock.h"
 
-static const char *const variable_names[SETTING_COUNT] = {
-    [SETTING_SQL_MODE] = "sql_mode",
-    [SETTING_CHARACTER_SET_RESULTS] = "character_set_results",
-    [SETTING_COLLATION_CONNECTION] = "collation_connection",
-    [SETTING_TIME_ZONE] = "time_zone",
-    [SETTING_LC_TIME_NAMES] = "lc_time_names",
-    [SETTING_DIV_PRECISION_INCREMENT] = "div_precision_increment",
-    [SETTING_DEFAULT_WEEK_FORMAT] = "default_week_format",
-    [SETTING_MAX_JOIN_SIZE] = "max_join_size",
-};
-
 static bool is_same(const char *a, const char *b)
 {
     return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
@@ -43,7 +32,8 @@ void applied_change(struct applied *applied, const struct job *job, bool mariadb
         const char *value = job->settings->values[i];
         if (applied->known && is_same(applied->values[i], value))
             continue;
-        buffer_printf(sql, ", %s = %s", variable_names[i], value != NULL ? value : "DEFAULT");
+        buffer_printf(sql, ", %s = %s", server_setting_name((enum server_setting)i),
+                      value != NULL ? value : "DEFAULT");
         free(applied->values[i]);
         applied->values[i] = value != NULL ? strdup(value) : NULL;
         sql->failed |= value != NULL && applied->values[i] == NULL;
