@@ -1,0 +1,26 @@
+/* scope.h: which tables a catalog must hold, so that a small policy on a large server stays cheap.
+ * It errs towards more: it knows the words of filters and views, and not what they mean. */
+#ifndef PROXY_CATALOG_SCOPE_H
+#define PROXY_CATALOG_SCOPE_H
+
+#include <readgate/role.h>
+
+#include "common/map.h"
+
+/* A zeroed scope is empty. */
+struct scope {
+    struct map words; /* in lower case */
+    struct arena arena;
+    bool all_schemas;
+    bool all_tables; /* of the schemas that it has */
+};
+
+/* Both copy what they keep. False if out of memory. */
+MUST_CHECK bool scope_add_words(struct scope *scope, const char *text);
+MUST_CHECK bool scope_add_role(struct scope *scope, const struct rg_role *role);
+
+bool scope_has_schema(const struct scope *scope, const char *schema);
+bool scope_has_table(const struct scope *scope, const char *schema, const char *table);
+void scope_free(struct scope *scope);
+
+#endif
