@@ -1,8 +1,8 @@
 /* columns.c: the columns of a granted table, as the agent sees them. */
 #include "plugin/guard/mask.h"
 #include "plugin/policy/compiler.h"
-#include "plugin/policy/guard.h"
 #include "plugin/policy/names.h"
+#include "plugin/policy/table_guard.h"
 
 struct column_grant *grant_of_column(const struct compiler *compiler, const struct grant *grant,
                                      const char *name)
@@ -79,11 +79,6 @@ static bool is_masked(const struct column_grant *column)
     return column->mask != RG_MASK_NONE;
 }
 
-static bool is_concealed(const struct column_grant *column)
-{
-    return !column->listed || is_masked(column);
-}
-
 /* The first column other than `own` that `expression` mentions and `wanted` accepts, or NULL. */
 static const char *mentioned_column(const struct grant *grant, size_t own, const char *expression,
                                     bool (*wanted)(const struct column_grant *))
@@ -130,7 +125,23 @@ static bool default_is_concealed(const struct grant *grant, size_t index)
     if (value == NULL || strpbrk(value, "`\"") == NULL)
         return false;
     return mentions(value, "nextval") || mentions(value, "lastval") ||
-           mentioned_column(grant, index, value, is_concealed) != NULL;
+           mentioned_column(grant, index, value, column_is_concealed) != NULL;
+}
+
+struct rg_column column_of_type(const char *type)
+{
+    return (struct rg_column){
+        .data_type = type,
+        .column_type = type,
+        .extra = "",
+        .comment = "",
+        .character_length = -1,
+        .octet_length = -1,
+        .numeric_precision = -1,
+        .numeric_scale = -1,
+        .datetime_precision = -1,
+        .nullable = true,
+    };
 }
 
 static struct rg_column masked_column(struct compiler *compiler, const struct rg_column *stored,
@@ -143,22 +154,13 @@ static struct rg_column masked_column(struct compiler *compiler, const struct rg
         [RG_MASK_EMAIL] = sizeof "a" MASK_STARS "@" - 1 + MASK_LONGEST_DOMAIN,
         [RG_MASK_HASH] = MASK_HASH_DIGITS,
     };
-    struct rg_column column = {
-        .name = stored->name,
-        .data_type = "text",
-        .column_type = "TEXT",
-        .extra = "",
-        .comment = stored->comment,
-        .character_length = -1,
-        .octet_length = -1,
-        .numeric_precision = -1,
-        .numeric_scale = -1,
-        .datetime_precision = -1,
-        .nullable = stored->nullable || mask == RG_MASK_NULL,
-        .invisible = stored->invisible,
-        .mask = mask,
-    };
+    struct rg_column column = column_of_type("text");
 
+    column.name = stored->name;
+    column.comment = stored->comment;
+    column.nullable = stored->nullable || mask == RG_MASK_NULL;
+    column.invisible = stored->invisible;
+    column.mask = mask;
     if (compiler->whole.catalog.flavor != RG_SQLITE) {
         column.data_type = "varchar";
         column.column_type =
@@ -178,7 +180,7 @@ static struct rg_column visible_column(struct compiler *compiler, struct grant *
     const char *source = NULL;
 
     if (column.generated)
-        source = mentioned_column(grant, index, column.generation_expression, is_concealed);
+        source = mentioned_column(grant, index, column.generation_expression, column_is_concealed);
     grant->guard->computes_hidden |= source != NULL || is_masked(&grant->columns[index]);
     if (is_masked(&grant->columns[index]))
         return masked_column(compiler, &column, grant->columns[index].mask);
@@ -210,7 +212,7 @@ bool grant_columns(struct compiler *compiler, struct grant *grant)
     while (mask_generated_columns(compiler, grant))
         continue;
     for (size_t i = 0; i < table->column_count; i++) {
-        grant->hides_values |= is_concealed(&grant->columns[i]);
+        grant->hides_values |= column_is_concealed(&grant->columns[i]);
         if (grant->columns[i].listed) {
             stored[count] = &table->columns[i];
             visible[count++] = visible_column(compiler, grant, i);

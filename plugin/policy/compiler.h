@@ -7,6 +7,7 @@
 struct compiler {
     struct rg_policy *policy;
     const struct rg_findings *findings;
+    struct rg_workspace *workspace;
     struct arena scratch;   /* freed when the policy is made */
     struct directory whole; /* of the full catalog */
     bool failed;            /* an RG_FINDING_ERROR was reported */
@@ -18,6 +19,17 @@ struct column_grant {
     enum rg_mask mask;
     bool pinned; /* the filter allows it one value */
 };
+
+static inline bool column_is_concealed(const struct column_grant *column)
+{
+    return !column->listed || column->mask != RG_MASK_NONE;
+}
+
+/* Whether the optimizer could read rows in its order. */
+static inline bool index_orders_rows(const struct rg_index *index)
+{
+    return !index->ignored && strcmp(index->type, "FULLTEXT") != 0;
+}
 
 /* A table rule on its way into the visible catalog. */
 struct grant {
@@ -42,9 +54,19 @@ bool grant_columns(struct compiler *compiler, struct grant *grant);
 struct column_grant *grant_of_column(const struct compiler *compiler, const struct grant *grant,
                                      const char *name);
 
+/* A nullable column with no name, length or precision. */
+struct rg_column column_of_type(const char *type);
+
+/* Unless the table was found and `has_columns`, only parses the filter, and returns false. */
+bool grant_filter(struct compiler *compiler, struct grant *grant, bool has_columns);
+
 /* Fills in the visible indexes and the ignored ones. False if the rule names an unknown one. */
 bool grant_indexes(struct compiler *compiler, struct grant *grant);
 /* Fills in the visible foreign keys, once the policy's directory is complete. */
 void grant_foreign_keys(struct compiler *compiler, const struct grant *grant);
+
+/* False if the view is left out. */
+bool compile_view(struct compiler *compiler, const struct rg_view_rule *rule,
+                  struct rg_table *visible, struct guard *guard);
 
 #endif

@@ -1,11 +1,11 @@
 /* keys.c: which indexes and foreign keys the agent sees, and which indexes must not be read. */
 #include "plugin/policy/compiler.h"
-#include "plugin/policy/guard.h"
 #include "plugin/policy/names.h"
+#include "plugin/policy/table_guard.h"
 
 static bool is_plain(const struct column_grant *column)
 {
-    return column != NULL && column->listed && column->mask == RG_MASK_NONE;
+    return column != NULL && !column_is_concealed(column);
 }
 
 /* The catalog does not say what an expression or a partial index's condition reads. */
@@ -26,7 +26,7 @@ static const struct rg_index_part *telling_part(const struct compiler *compiler,
                                                 const struct grant *grant,
                                                 const struct rg_index *index)
 {
-    if (!grant->hides_values || index->ignored || strcmp(index->type, "FULLTEXT") == 0)
+    if (!grant->hides_values || !index_orders_rows(index))
         return NULL;
     for (size_t i = 0; i < index->part_count; i++) {
         const struct column_grant *column =
@@ -80,7 +80,7 @@ static void ignore_if_telling(struct compiler *compiler, struct grant *grant,
                table->schema, table->name, column);
         return;
     }
-    grant->guard->ignored_indexes[grant->guard->ignored_index_count++] = index;
+    grant->guard->ignored.indexes[grant->guard->ignored.count++] = index;
     report(compiler, RG_FINDING_NOTE, grant->rule->origin,
            "index '%s' of %s.%s is ignored, as it would give away the order of %s; allow_indexes "
            "permits it",
@@ -93,7 +93,7 @@ bool grant_indexes(struct compiler *compiler, struct grant *grant)
     struct arena *arena = &compiler->policy->arena;
     struct rg_index *visible = ARENA_ARRAY(arena, struct rg_index, table->index_count);
 
-    grant->guard->ignored_indexes = ARENA_ARRAY(arena, const struct rg_index *, table->index_count);
+    grant->guard->ignored.indexes = ARENA_ARRAY(arena, const struct rg_index *, table->index_count);
     if (arena->failed)
         return false;
     for (size_t i = 0; i < grant->rule->allowed_index_count; i++) {

@@ -6,7 +6,7 @@
 
 #include "common/utf8.h"
 #include "plugin/policy/compiler.h"
-#include "plugin/policy/guard.h"
+#include "plugin/policy/table_guard.h"
 
 enum {
     LONGEST_FINDING = 1024
@@ -36,7 +36,7 @@ bool report(struct compiler *compiler, enum rg_finding kind, rg_origin origin, c
     return false;
 }
 
-static bool grant_table(struct compiler *compiler, struct grant *grant)
+static bool find_table(struct compiler *compiler, struct grant *grant)
 {
     const struct rg_table_rule *rule = grant->rule;
 
@@ -45,10 +45,6 @@ static bool grant_table(struct compiler *compiler, struct grant *grant)
     if (grant->stored == NULL)
         return report(compiler, RG_FINDING_MISSING, rule->origin, "there is no table %s.%s",
                       rule->schema, rule->table);
-    if (rule->filter != NULL || rule->mask_count > 0)
-        return report(compiler, RG_FINDING_NOTE, rule->origin,
-                      "%s.%s is left out: filters and masks are not supported", rule->schema,
-                      rule->table);
 
     const struct rg_table *stored = grant->stored->table;
     *grant->visible = (struct rg_table){
@@ -59,8 +55,17 @@ static bool grant_table(struct compiler *compiler, struct grant *grant)
         .comment = stored->comment,
         .is_view = stored->is_view,
     };
-    *grant->guard = (struct guard){ .stored = stored, .hides_rows = stored->is_view };
-    return grant_columns(compiler, grant) && grant_indexes(compiler, grant);
+    *grant->guard = (struct guard){ .stored = stored };
+    return true;
+}
+
+static bool grant_table(struct compiler *compiler, struct grant *grant)
+{
+    bool granted = find_table(compiler, grant) && grant_columns(compiler, grant);
+
+    if (grant->rule->filter != NULL)
+        granted = grant_filter(compiler, grant, granted);
+    return granted && grant_indexes(compiler, grant);
 }
 
 static void gather_tables(struct compiler *compiler, struct draft *draft)
@@ -78,6 +83,11 @@ static void gather_tables(struct compiler *compiler, struct draft *draft)
             draft->grant_count++;
             draft->table_count++;
         }
+    }
+    for (size_t i = 0; i < role->view_count; i++) {
+        if (compile_view(compiler, &role->views[i], &draft->tables[draft->table_count],
+                         &draft->guards[draft->table_count]))
+            draft->table_count++;
     }
 }
 
@@ -123,7 +133,7 @@ static bool publish(struct compiler *compiler, const struct draft *draft)
         return false;
     for (size_t i = 0; i < draft->table_count; i++) {
         const struct guard *guard = &draft->guards[i];
-        if (guard->hides_rows || guard->computes_hidden || guard->ignored_index_count > 0)
+        if (guard_hides_rows(guard) || guard->computes_hidden || guard->ignored.count > 0)
             policy->directory.tables[i].guard = guard;
     }
     for (size_t i = 0; i < draft->grant_count; i++)
@@ -142,7 +152,8 @@ static bool compile(struct compiler *compiler, const struct rg_catalog *catalog)
         .grants = ARENA_ARRAY(&compiler->scratch, struct grant, role->table_count),
     };
 
-    if (arena->failed || !directory_init(&compiler->whole, catalog, &compiler->scratch))
+    if (arena->failed || compiler->workspace == NULL ||
+        !directory_init(&compiler->whole, catalog, &compiler->scratch))
         return false;
     check_rules(compiler);
     gather_tables(compiler, &draft);
@@ -153,13 +164,15 @@ struct rg_policy *policy_new(const struct rg_role *role, const struct rg_catalog
                              const struct rg_findings *findings)
 {
     struct compiler compiler = { .policy = calloc(1, sizeof(struct rg_policy)),
-                                 .findings = findings };
+                                 .findings = findings,
+                                 .workspace = workspace_new() };
 
     if (compiler.policy != NULL)
         compiler.policy->role = role;
     if (compiler.policy == NULL || !compile(&compiler, catalog))
         report(&compiler, RG_FINDING_ERROR, role->origin, "out of memory");
     arena_free(&compiler.scratch);
+    workspace_free(compiler.workspace);
     if (!compiler.failed)
         return compiler.policy;
     policy_free(compiler.policy);
@@ -176,28 +189,4 @@ void policy_free(struct rg_policy *policy)
 const struct rg_catalog *policy_catalog(const struct rg_policy *policy)
 {
     return &policy->directory.catalog;
-}
-
-static bool has_attribute(const struct rg_identity *identity, struct rg_text name)
-{
-    for (size_t i = 0; i < identity->attribute_count; i++) {
-        if (text_equal(text_of(identity->attributes[i].name), name))
-            return true;
-    }
-    return false;
-}
-
-bool policy_admits(const struct rg_policy *policy, const struct rg_identity *identity,
-                   const struct rg_findings *findings)
-{
-    struct compiler reporter = { .findings = findings };
-
-    for (size_t i = 0; i < policy->attribute_count; i++) {
-        const struct policy_attribute *used = &policy->attributes[i];
-        if (!has_attribute(identity, used->name))
-            report(&reporter, RG_FINDING_ERROR, used->origin,
-                   "role '%s' uses :%.*s, but agent '%s' has no such attribute", policy->role->name,
-                   TEXT_ARGS(used->name), identity->agent);
-    }
-    return !reporter.failed;
 }

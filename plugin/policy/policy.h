@@ -16,6 +16,7 @@ struct rg_policy {
 
 struct policy_attribute {
     struct rg_text name;
+    const struct rg_column *compared; /* if set, this is a second entry for the same use */
     rg_origin origin;
 };
 

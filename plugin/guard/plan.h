@@ -1,0 +1,38 @@
+/* plan.h: what the guard pass notes in a tree. */
+#ifndef PLUGIN_GUARD_PLAN_H
+#define PLUGIN_GUARD_PLAN_H
+
+#include "plugin/guard/shape.h"
+
+/* Conditions of a WHERE, each `column = value` or `column IN (values)`, that together name rows by
+ * a unique key. The column is the first operand, or else the second of an `=`. */
+struct lookup {
+    const struct expr **conditions;
+    size_t count;
+};
+
+/* The `guard_plan` of a source whose table has a guard. */
+struct source_plan {
+    const struct index_hint *hints;
+    struct lookup copied; /* into the fence, so that the server need not read the whole table */
+    bool reads_mask;
+    bool fenced;
+};
+
+struct item_notes {
+    struct shape shape;
+    const struct rg_column *mask; /* the masked column that its value comes from, or NULL */
+    uint8_t taint;                /* enum taint */
+    bool taint_was_read;
+    bool traced; /* in the first item of a CTE */
+};
+
+/* NULL if out of memory. */
+static inline struct item_notes *notes_of(struct check *check, struct item *item)
+{
+    if (item->notes == NULL)
+        item->notes = CHECK_NEW(check, struct item_notes);
+    return item->notes;
+}
+
+#endif

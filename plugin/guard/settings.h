@@ -1,0 +1,16 @@
+/* settings.h: keeps a client's session settings from changing which rows a guard lets through. */
+#ifndef PLUGIN_GUARD_SETTINGS_H
+#define PLUGIN_GUARD_SETTINGS_H
+
+#include "plugin/check.h"
+#include "plugin/syntax/tree.h"
+
+/* Takes a bound filter or view, and frees its strings from the connection's character set. Returns
+ * the set of other settings that it depends on. */
+unsigned isolate_from_settings(const struct check *check, struct query *query, bool is_one_select);
+
+/* Refuses to read `source` if the client has changed one of the `settings`. */
+MUST_CHECK bool require_default_settings(struct check *check, const struct source *source,
+                                         unsigned settings);
+
+#endif

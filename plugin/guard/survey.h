@@ -1,0 +1,33 @@
+/* survey.h: what a query could give away if the server ran it on rows that are yet to be hidden. */
+#ifndef PLUGIN_GUARD_SURVEY_H
+#define PLUGIN_GUARD_SURVEY_H
+
+#include "plugin/guard/shape.h"
+
+/* Set `check` and zero the rest. Hazards are of enum hazard. */
+struct survey {
+    struct check *check;
+    unsigned early;   /* hazards in conditions, and anywhere in an inner query */
+    unsigned sorting; /* in what the outermost query sorts or groups by */
+    unsigned output;  /* in its select list */
+    unsigned grouped; /* in its aggregates, and in what is computed from them */
+    size_t query_count;
+    size_t node_count;
+    /* The agent can choose values for which the optimizer counts rows, hidden ones too. */
+    bool condition_has_constant;
+    bool condition_has_indexed_column;
+    bool order_matters;  /* values may depend on the order in which rows are read */
+    bool has_loose_join; /* one that no unique key bounds */
+
+    const struct query *root;
+    const struct query *current;
+    bool in_condition;
+};
+
+/* Leaves each item's shape in its notes. */
+void survey_query(struct survey *survey, struct query *query);
+struct shape survey_expr(struct survey *survey, const struct expr *expr);
+
+bool is_aggregate(const struct check *check, const struct expr *call);
+
+#endif
