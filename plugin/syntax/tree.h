@@ -104,6 +104,7 @@ enum expr_flag {
     EXPR_DESCENDING = 1 << 7,
     EXPR_NULLS_FIRST = 1 << 8,
     EXPR_NULLS_LAST = 1 << 9,
+    EXPR_FROM_SESSION = 1 << 10, /* a literal that stands for a value of the session */
 };
 
 struct expr {

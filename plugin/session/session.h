@@ -1,0 +1,17 @@
+/* session.h: the statements and values that belong to a session, which the host answers. */
+#ifndef PLUGIN_SESSION_SESSION_H
+#define PLUGIN_SESSION_SESSION_H
+
+#include "plugin/syntax/parser.h"
+
+/* Reads SET, USE, transaction control, KILL, and SHOW WARNINGS, VARIABLES and STATUS. Returns
+ * false, having read nothing, for any other statement. Errors are in `check->failed`. */
+bool session_parse(struct parser *parser);
+
+/* Replaces a variable, or a call such as USER(), by its value. */
+MUST_CHECK bool session_resolve(struct check *check, struct expr *expr);
+
+/* Makes a bound query RG_KIND_VALUES if it selects nothing but session values. */
+bool session_answer(struct check *check, const struct query *query);
+
+#endif
