@@ -62,8 +62,9 @@ def measure(route, script, clients, seconds):
     report = sysbench(route, *script, f"--threads={clients}", f"--time={seconds}", "--histogram",
                       "run")
     cpu = settled_cpu(route.pid) - before if route.pid else 0
-    queries, rate = re.search(r"queries: +(\d+) +\(([\d.]+) per sec", report).groups()
-    return {"rate": float(rate), "cpu_us": 1e6 * cpu / int(queries),
+    answered = re.findall(r"(?:queries|ignored errors): +(\d+) +\(([\d.]+) per sec", report)
+    queries, rate = (sum(map(float, column)) for column in zip(*answered))
+    return {"rate": rate, "cpu_us": 1e6 * cpu / queries,
             "p50_us": percentile_us(report, 0.5), "p99_us": percentile_us(report, 0.99)}
 
 
@@ -93,9 +94,9 @@ def routes(server, scripts):
         yield found
 
 
-def compare(bench, found, script, clients):
+def compare(bench, found, script, clients, seconds=3):
     """The median figures of each route."""
-    seconds = 1 if bench.quick else 3
+    seconds = 1 if bench.quick else seconds
     return bench.interleave({
         name: lambda route=route: measure(route, script, clients, seconds)
         for name, route in found.items()})

@@ -1,0 +1,81 @@
+"""Replies that stall, break off or arrive in pieces never pass for a whole result."""
+import threading
+import time
+
+import pymysql
+import pytest
+
+from harness import Gateway, datasource, fetch, simple_settings
+from harness.faulty import FaultyServer, HangUp, faithful
+
+SQL = "SELECT id, 'marked' FROM orders WHERE id <= 3 ORDER BY id"
+ROWS = [(1, "marked"), (2, "marked"), (3, "marked")]
+
+
+@pytest.fixture(scope="module")
+def relay(shop):
+    with FaultyServer(shop.server) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def gateway(shop, relay):
+    settings = {**simple_settings(shop), "datasources": [datasource(relay, tls="off")]}
+    with Gateway(settings) as running:
+        yield running
+
+
+@pytest.fixture
+def connection(gateway, shop, relay):
+    yield gateway.connect(database=shop.name)
+    relay.fault = faithful
+
+
+def test_reply_that_arrives_a_byte_at_a_time_is_whole(connection, relay):
+    def trickle(reply):
+        for at in range(len(reply)):
+            yield reply[at:at + 1]
+            time.sleep(0.0002)
+
+    assert fetch(connection, SQL) == ROWS
+    relay.fault = trickle
+    assert fetch(connection, SQL) == ROWS
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("missing", [1, 5, 9, 10, 22, 40, 60, 100])
+def test_reply_that_lacks_its_last_bytes_is_an_error(connection, relay, missing):
+    def cut(reply):
+        if b"marked" not in reply:
+            yield reply
+            return
+        yield reply[:-missing]
+        raise HangUp
+
+    relay.fault = cut
+    with pytest.raises(pymysql.MySQLError) as error:
+        fetch(connection, SQL)
+    assert error.value.args[0] == 1429
+    relay.fault = faithful
+    assert fetch(connection, SQL) == ROWS
+
+
+@pytest.mark.threads
+def test_rest_of_a_stalled_reply_reaches_no_later_query(connection, relay):
+    released = threading.Event()
+
+    def stall(reply):
+        yield reply[:-15]
+        if b"marked" in reply:
+            released.wait(30)
+        yield reply[-15:]
+
+    fetch(connection, "SET max_execution_time = 300")
+    relay.fault = stall
+    with pytest.raises(pymysql.MySQLError) as error:
+        fetch(connection, SQL)
+    assert error.value.args[0] == 3024
+    fetch(connection, "SET max_execution_time = 0")
+    released.set()
+    for order in range(1, 20):
+        assert fetch(connection, f"SELECT id FROM orders WHERE id = {order}") == [(order,)]
