@@ -16,7 +16,6 @@ struct rg_workspace {
     struct buffer tokens;
     struct buffer sql;
     struct buffer shown_sql;
-    struct vocabulary *vocabulary;
 };
 
 struct check {

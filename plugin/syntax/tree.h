@@ -35,7 +35,8 @@ enum expr_kind {
     EXPR_OVER,          /* `args` are an EXPR_CALL and an EXPR_WINDOW */
     EXPR_WINDOW,        /* `args` is a phrase; `text` names its base window, `prefix` itself */
     /* A phrase is a list of expressions and of these: keywords such as DISTINCT, FROM or ORDER BY.
-     * `text` is built from the parser's own words. Commas go between neighbouring expressions. */
+     * `text` is built from the parser's own words, and may hold commas and parentheses. A `prefix`
+     * is a name that stands before it. Commas go between neighbouring expressions. */
     EXPR_WORDS,
 };
 
@@ -156,7 +157,9 @@ struct item {
     uint32_t index;   /* bound: from 0 */
     uint32_t name_id; /* bound: not 0 if it is printed under a name that we made up */
     bool aliased;
-    bool referenced; /* bound: an EXPR_ITEM needs it by name */
+    bool referenced;          /* bound: an EXPR_ITEM needs it by name */
+    bool masked;              /* set by the guard pass: its value comes from a masked column */
+    struct item_notes *notes; /* the guard pass's own */
 };
 
 enum source_kind {
@@ -211,7 +214,7 @@ struct source {
                     struct cte *cte;      /* bound */
                     struct expr *call;    /* SOURCE_FUNCTION */
                     struct item *names;   /* SOURCE_DERIVED: AS d (a, b) */
-                    struct item *columns; /* bound */
+                    struct item *columns; /* SOURCE_FUNCTION; bound: the others too */
                 };
             };
         };
@@ -223,6 +226,7 @@ struct source {
             struct merged_column *merged; /* bound: the columns of USING or NATURAL */
             enum join_kind join;
             bool natural;
+            bool parenthesized;
         };
     };
 };
