@@ -107,6 +107,15 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return string;
 }
 
+size_t arena_size(const struct arena *arena)
+{
+    size_t size = 0;
+
+    for (const struct arena_block *block = arena->blocks; block != NULL; block = block->older)
+        size += sizeof *block + block->size;
+    return size;
+}
+
 void arena_reset(struct arena *arena)
 {
     struct arena_block *kept = NULL;

@@ -48,6 +48,8 @@ char *arena_string(struct arena *arena, struct rg_text text);
 struct rg_text arena_text(struct arena *arena, struct rg_text text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* The bytes that it holds, used or not. */
+size_t arena_size(const struct arena *arena);
 /* Forgets every allocation, and keeps a modest block for the next use. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

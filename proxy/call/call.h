@@ -88,6 +88,8 @@ void call_cancel(struct caller *caller);
 void call_abandon(struct caller *caller);
 
 size_t prepared_placeholder_count(const struct prepared *prepared);
+/* The bytes that it holds. */
+size_t prepared_size(const struct prepared *prepared);
 /* A call that is executing it keeps it alive. Accepts NULL. */
 void prepared_free(struct prepared *prepared);
 

@@ -45,3 +45,9 @@ size_t prepared_placeholder_count(const struct prepared *prepared)
 {
     return prepared->placeholder_count;
 }
+
+size_t prepared_size(const struct prepared *prepared)
+{
+    return sizeof *prepared + prepared->sql.len +
+           prepared->plugin->workspace_size(prepared->workspace);
+}

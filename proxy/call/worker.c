@@ -140,11 +140,11 @@ void turn_clear(struct turn *turn)
 void call_release(struct call *call)
 {
     enum {
-        LARGEST_USUAL_REQUEST = 8 * 1024
+        LARGEST_KEPT_WORKSPACE = 256 * 1024
     };
     struct worker *worker = call->worker;
     /* The workspace of a large statement is large until it is used again. */
-    bool usual = call->request.sql.len <= LARGEST_USUAL_REQUEST;
+    bool usual = worker->access->plugin->workspace_size(call->workspace) <= LARGEST_KEPT_WORKSPACE;
 
     turn_clear(&call->turn);
     prepared_free(call->request.prepared);

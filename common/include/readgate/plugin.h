@@ -83,6 +83,8 @@ struct rg_plugin {
     struct rg_workspace *(*workspace_new)(void);
     /* Accepts NULL. */
     void (*workspace_free)(struct rg_workspace *workspace);
+    /* The bytes that it holds, for a host that keeps many. */
+    size_t (*workspace_size)(const struct rg_workspace *workspace);
 
     /* Checks the first statement of the request. Returns it, or NULL with `error` filled in. The
      * statement lives until the workspace is used again or freed, and no longer than the policy. */
