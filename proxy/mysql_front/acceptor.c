@@ -4,6 +4,7 @@
 #include <mysqld_error.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -17,6 +18,7 @@ enum {
     ACCEPT_FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC,
 };
 
+static const char out_of_descriptors[] = "the gateway is out of file descriptors (ulimit -n)";
 static const int64_t pause_duration = 100 * MILLISECOND;
 static const int64_t warning_interval = 10 * SECOND;
 
@@ -32,6 +34,7 @@ struct acceptor {
     size_t shard_count;
     /* Given up for a moment when there is no other, to tell a client why it is turned away. */
     int spare_fd;
+    rlim_t first_reserved_fd;
     int64_t next_warning_at;
     size_t listener_count;
     struct listener listeners[];
@@ -81,6 +84,10 @@ static void admit(const struct listener *listener, int fd, const struct sockaddr
         turn_away(acceptor, fd, "the gateway is at its max_connections");
         return;
     }
+    if ((rlim_t)fd >= acceptor->first_reserved_fd) {
+        turn_away(acceptor, fd, out_of_descriptors);
+        return;
+    }
 
     struct shard *shard = least_busy(acceptor);
     struct client *client = client_new(shard, fd, address, !listener->local && !settings->tls.off);
@@ -101,7 +108,7 @@ static bool turn_away_with_spare(struct acceptor *acceptor, int listening_fd)
     int fd = accept4(listening_fd, NULL, NULL, ACCEPT_FLAGS);
     bool handled = fd >= 0 || errno == EAGAIN;
     if (fd >= 0)
-        turn_away(acceptor, fd, "the gateway is out of file descriptors");
+        turn_away(acceptor, fd, out_of_descriptors);
     acceptor->spare_fd = eventfd(0, EFD_CLOEXEC);
     return handled;
 }
@@ -127,11 +134,11 @@ static void on_pause_over(evutil_socket_t fd, short what, void *context)
 
 static void on_accept_failure(struct listener *listener, int listening_fd)
 {
-    bool out_of_descriptors = errno == EMFILE || errno == ENFILE;
+    bool exhausted = errno == EMFILE || errno == ENFILE;
 
     if (errno == EAGAIN || errno == ECONNABORTED || errno == EINTR)
         return;
-    if (!out_of_descriptors || !turn_away_with_spare(listener->acceptor, listening_fd))
+    if (!exhausted || !turn_away_with_spare(listener->acceptor, listening_fd))
         pause_listening(listener);
 }
 
@@ -168,6 +175,16 @@ static bool add_listener(struct acceptor *acceptor, const struct address *addres
     return event_add(&listener->readable, NULL) == 0 || error_out_of_memory(error);
 }
 
+/* The last quarter is kept for upstream connections and files, so that the clients who got in are
+ * served. A new descriptor always has the lowest free number. */
+static rlim_t first_reserved_fd(void)
+{
+    struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur / 4 * 3;
+}
+
 struct acceptor *acceptor_open(struct shard *shards, size_t shard_count, struct rg_error *error)
 {
     const struct settings *settings = shards->worker->access->settings;
@@ -180,6 +197,7 @@ struct acceptor *acceptor_open(struct shard *shards, size_t shard_count, struct 
     }
     acceptor->shards = shards;
     acceptor->shard_count = shard_count;
+    acceptor->first_reserved_fd = first_reserved_fd();
     acceptor->spare_fd = eventfd(0, EFD_CLOEXEC);
     for (size_t i = 0; i < settings->listen_count; i++) {
         if (!add_listener(acceptor, &settings->listen[i], error)) {

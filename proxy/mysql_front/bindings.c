@@ -12,20 +12,20 @@ enum {
     LONG_DATA_OVERHEAD = 320,
 };
 
-size_t bindings_long_data_cost(const struct bindings *bindings, struct rg_text piece)
+size_t bindings_long_data_size(const struct bindings *bindings)
 {
-    return piece.len + (bindings->long_data == NULL ? bindings->count * LONG_DATA_OVERHEAD : 0);
+    if (bindings->long_data == NULL)
+        return 0;
+    return bindings->long_data_len + bindings->count * LONG_DATA_OVERHEAD;
 }
 
 bool bindings_add_long_data(struct bindings *bindings, size_t index, struct rg_text piece)
 {
-    size_t cost = bindings_long_data_cost(bindings, piece);
-
     if (bindings->long_data == NULL)
         bindings->long_data = calloc(bindings->count, sizeof *bindings->long_data);
     if (bindings->long_data == NULL)
         return false;
-    bindings->long_data_bytes += cost;
+    bindings->long_data_len += piece.len;
     buffer_append_text(&bindings->long_data[index], piece);
     return !bindings->long_data[index].failed;
 }
@@ -38,7 +38,7 @@ void bindings_drop_long_data(struct bindings *bindings)
         buffer_free(&bindings->long_data[i]);
     free(bindings->long_data);
     bindings->long_data = NULL;
-    bindings->long_data_bytes = 0;
+    bindings->long_data_len = 0;
 }
 
 void bindings_free(struct bindings *bindings)
@@ -71,8 +71,7 @@ static bool read_types(struct bindings *bindings, struct reader *arguments, stru
     return true;
 }
 
-/* Some drivers send bytes as strings, so what is not text in the client's character set is bytes.
- */
+/* Some drivers send bytes as strings: what is not text in the client's character set is bytes. */
 static void decode_string(struct parameter *parameter, enum charset charset, struct arena *arena)
 {
     struct buffer scratch = { 0 };

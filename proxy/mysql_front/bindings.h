@@ -13,11 +13,11 @@ struct bindings {
     size_t count;
     char *types;              /* two bytes each; NULL until the client has sent them */
     struct buffer *long_data; /* one each, without memory if unused; NULL if all are */
-    size_t long_data_bytes;
+    size_t long_data_len;
 };
 
-/* What the next piece of long data adds to `long_data_bytes`. */
-size_t bindings_long_data_cost(const struct bindings *bindings, struct rg_text piece);
+/* About the memory that the long data takes. */
+size_t bindings_long_data_size(const struct bindings *bindings);
 /* `index` is below `count`. False if out of memory. */
 MUST_CHECK bool bindings_add_long_data(struct bindings *bindings, size_t index,
                                        struct rg_text piece);

@@ -13,8 +13,10 @@ enum {
     MAX_UNREAD_BYTES = 64 * 1024 * 1024,
     /* The servers' own default, which drivers size their caches by. */
     MAX_STATEMENTS = 16382,
-    /* For a connection's prepared SQL, long data and cursors together. */
-    MAX_STATEMENT_BYTES = 64 * 1024 * 1024,
+    /* For prepared statements, long data and cursors together: those of one connection, and those
+     * of all of an agent's connections on one worker. */
+    MAX_HELD_MIB = 64,
+    MAX_AGENT_HELD_MIB = 256,
 };
 
 #endif

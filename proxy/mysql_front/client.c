@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "proxy/base/clock.h"
 #include "proxy/mysql_front/bounds.h"
 #include "proxy/mysql_front/handshake.h"
 #include "proxy/mysql_front/intake.h"
@@ -27,7 +28,7 @@ void client_close(struct client *client)
     event_del(&client->readable);
     event_del(&client->writable);
     event_del(&client->wake_up);
-    event_del(&client->login_timer);
+    event_del(&client->timer);
     if (client->stream.tls != NULL) {
         if (client->phase != PHASE_BROKEN)
             SSL_shutdown(client->stream.tls);
@@ -74,6 +75,26 @@ void client_flush(struct client *client)
     }
     client->output_sent = 0;
     shard_take_back(client->shard, output);
+}
+
+void client_set_timer(struct client *client, int64_t delay)
+{
+    struct timeval timeout = clock_timeval(delay);
+
+    if (event_add(&client->timer, &timeout) != 0)
+        client->phase = PHASE_BROKEN;
+}
+
+static bool counts_idle_time(const struct client *client)
+{
+    return client->session != NULL && client->session->idle_timeout_s > 0 &&
+           client->caller.call == NULL && !client->blocked;
+}
+
+static void restart_idle_time(struct client *client)
+{
+    if (counts_idle_time(client))
+        client_set_timer(client, (int64_t)client->session->idle_timeout_s * SECOND);
 }
 
 static bool is_finished(const struct client *client)
@@ -123,6 +144,7 @@ static void advance(struct client *client)
     } while (output_was_full && stored_len(client) > 0 && intake_is_open(client));
     client->in_callback = false;
 
+    restart_idle_time(client);
     if (is_finished(client) || !adjust_reading(client))
         client_close(client);
 }
@@ -132,6 +154,7 @@ void client_proceed(struct client *client)
     if (client->in_callback)
         return;
     client_flush(client);
+    restart_idle_time(client);
     if (stored_len(client) > 0 || is_finished(client))
         event_active(&client->wake_up, EV_TIMEOUT, 0);
 }
@@ -214,14 +237,17 @@ static void on_wake_up(evutil_socket_t fd, short what, void *context)
     advance(client);
 }
 
-static void on_login_timer(evutil_socket_t fd, short what, void *context)
+static void on_timer(evutil_socket_t fd, short what, void *context)
 {
     struct client *client = context;
 
     (void)fd;
     (void)what;
     client->in_callback = true;
-    login_timer_fired(client);
+    if (client->session == NULL)
+        login_timer_fired(client);
+    else if (counts_idle_time(client))
+        client->phase = PHASE_BROKEN;
     advance(client);
 }
 
@@ -234,7 +260,7 @@ void client_start(struct client *client)
     event_assign(&client->readable, base, fd, EV_READ | EV_PERSIST, on_readable, client);
     event_assign(&client->writable, base, fd, EV_WRITE, on_writable, client);
     evtimer_assign(&client->wake_up, base, on_wake_up, client);
-    evtimer_assign(&client->login_timer, base, on_login_timer, client);
+    evtimer_assign(&client->timer, base, on_timer, client);
     login_greet(client);
     advance(client);
 }

@@ -60,7 +60,7 @@ struct client {
     struct event readable;
     struct event writable;
     struct event wake_up;
-    struct event login_timer;
+    struct event timer; /* of the login, and then of wait_timeout */
     struct loop_task arrival;
     LIST_ENTRY(client) link;
 };
@@ -92,6 +92,8 @@ void client_flush(struct client *client);
 /* After an answer or a change of phase from outside the client's own events: sends what is due,
  * and has the rest seen to soon. Never frees the client. */
 void client_proceed(struct client *client);
+/* `delay` is in microseconds. */
+void client_set_timer(struct client *client, int64_t delay);
 /* Answers with `error`, and closes after it. */
 void client_fail(struct client *client, const struct rg_error *error);
 void client_fail_malformed(struct client *client);

@@ -100,6 +100,16 @@ static void handle_init_db(struct client *client, struct reader *arguments)
         results_run(client, &(struct call_request){ .sql = sql });
 }
 
+/* Some clients end the pattern with a NUL. */
+static bool matches_all(struct rg_text pattern)
+{
+    for (size_t i = 0; i < pattern.len && pattern.data[i] != '\0'; i++) {
+        if (pattern.data[i] != '%')
+            return false;
+    }
+    return true;
+}
+
 static void handle_field_list(struct client *client, struct reader *arguments)
 {
     struct rg_text table = reader_string(arguments);
@@ -108,7 +118,7 @@ static void handle_field_list(struct client *client, struct reader *arguments)
 
     if (!well_formed(client, arguments))
         return;
-    if (pattern.len > 0 && pattern.data[0] != '\0' && !text_equal(pattern, TEXT("%"))) {
+    if (!matches_all(pattern)) {
         error_set(&error, RG_NOT_SUPPORTED, "COM_FIELD_LIST with a pattern is not supported");
         error_set_hint(&error, "use SHOW COLUMNS ... LIKE");
         reply_error(client, &error);
@@ -176,7 +186,7 @@ static void handle_prepare(struct client *client, struct reader *arguments)
 {
     struct rg_error error;
 
-    if (!statements_admit(&client->statements, arguments->left, &error)) {
+    if (!statements_admit(&client->statements, &error)) {
         reply_error(client, &error);
         return;
     }
@@ -319,7 +329,8 @@ void commands_run(struct client *client, struct rg_text payload)
 
     if (!well_formed(client, &arguments))
         return;
-    atomic_fetch_add_explicit(&client->command_count, 1, memory_order_relaxed);
+    /* Only this thread writes it, so it needs no locked instruction. */
+    atomic_store_explicit(&client->command_count, client->command_count + 1, memory_order_relaxed);
     if (command < COUNT_OF(handlers) && handlers[command] != NULL)
         handlers[command](client, &arguments);
     else

@@ -1,5 +1,7 @@
 #include "proxy/mysql_front/handshake.h"
 
+#include <stdlib.h>
+
 #include "proxy/wire/row.h"
 
 enum {
@@ -8,8 +10,6 @@ enum {
     GREETING_FILLER_SIZE = 10,
     RESPONSE_FILLER_SIZE = 23,
     COLLATION_UTF8MB4_0900 = 255,
-    MYSQL_8 = 80000,
-    MARIADB_11 = 110000,
 
     REQUIRED_CAPABILITIES = CLIENT_PROTOCOL_41 | CLIENT_SECURE_CONNECTION,
     /* Without DEPRECATE_EOF and its like, there is one encoding of results for all clients. */
@@ -20,14 +20,24 @@ enum {
                    CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA,
 };
 
-static bool is_mysql_8(const struct rg_catalog *server)
+static bool is_mariadb(const char *version)
 {
-    return server->flavor == RG_MYSQL && server->version >= MYSQL_8;
+    return strstr(version, "MariaDB") != NULL;
 }
 
-enum auth_plugin handshake_default_plugin(const struct rg_catalog *server)
+static long major_of(const char *version)
 {
-    return is_mysql_8(server) ? AUTH_CACHING_SHA2 : AUTH_NATIVE;
+    return strtol(version, NULL, 10);
+}
+
+static bool is_mysql_8(const char *version)
+{
+    return !is_mariadb(version) && major_of(version) >= 8;
+}
+
+enum auth_plugin handshake_default_plugin(const char *version)
+{
+    return is_mysql_8(version) ? AUTH_CACHING_SHA2 : AUTH_NATIVE;
 }
 
 static void write_string(struct buffer *out, struct rg_text text)
@@ -39,27 +49,27 @@ static void write_string(struct buffer *out, struct rg_text text)
 void handshake_write_greeting(struct buffer *out, const struct greeting *greeting)
 {
     static const char filler[GREETING_FILLER_SIZE];
-    const struct rg_catalog *server = greeting->server;
-    bool mariadb = server->flavor == RG_MARIADB;
+    const char *version = greeting->version;
+    bool mariadb = is_mariadb(version);
     uint32_t capabilities =
         CAPABILITIES | (mariadb ? 0 : CLIENT_MYSQL) | (greeting->offers_tls ? CLIENT_SSL : 0);
 
     write_uint(out, HANDSHAKE_VERSION, 1);
     /* As those servers do: it keeps MySQL's drivers from asking for MySQL 8's collations. */
-    if (mariadb && server->version < MARIADB_11)
+    if (mariadb && major_of(version) < 11)
         buffer_append_string(out, "5.5.5-");
-    write_string(out, text_of(server->version_text));
+    write_string(out, text_of(version));
     write_uint(out, greeting->connection_id, 4);
     write_string(out, (struct rg_text){ greeting->scramble, SCRAMBLE_HEAD_SIZE });
     write_uint(out, capabilities, 2);
-    write_uint(out, is_mysql_8(server) ? COLLATION_UTF8MB4_0900 : COLLATION_UTF8MB4, 1);
+    write_uint(out, is_mysql_8(version) ? COLLATION_UTF8MB4_0900 : COLLATION_UTF8MB4, 1);
     write_uint(out, SERVER_STATUS_AUTOCOMMIT, 2);
     write_uint(out, capabilities >> 16, 2);
     write_uint(out, SCRAMBLE_SIZE + 1, 1);
     buffer_append(out, filler, sizeof filler);
     write_string(out, (struct rg_text){ greeting->scramble + SCRAMBLE_HEAD_SIZE,
                                         SCRAMBLE_SIZE - SCRAMBLE_HEAD_SIZE });
-    write_string(out, text_of(auth_plugin_name(handshake_default_plugin(server))));
+    write_string(out, text_of(auth_plugin_name(handshake_default_plugin(version))));
 }
 
 void handshake_write_switch(struct buffer *out, enum auth_plugin plugin, const char *scramble)

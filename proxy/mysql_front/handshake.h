@@ -2,8 +2,6 @@
 #ifndef PROXY_MYSQL_FRONT_HANDSHAKE_H
 #define PROXY_MYSQL_FRONT_HANDSHAKE_H
 
-#include <readgate/catalog.h>
-
 #include "proxy/mysql_front/auth.h"
 #include "proxy/wire/codec.h"
 
@@ -12,7 +10,7 @@ enum {
 };
 
 struct greeting {
-    const struct rg_catalog *server; /* whose flavour and version to show */
+    const char *version; /* as VERSION() gives it */
     uint32_t connection_id;
     const char *scramble;
     bool offers_tls;
@@ -29,7 +27,7 @@ struct login_request {
 };
 
 /* The plugin that the clients of this server are sure to have. */
-enum auth_plugin handshake_default_plugin(const struct rg_catalog *server);
+enum auth_plugin handshake_default_plugin(const char *version);
 
 /* These append a payload. */
 void handshake_write_greeting(struct buffer *out, const struct greeting *greeting);

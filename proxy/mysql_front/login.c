@@ -46,35 +46,11 @@ static struct rg_text shown(struct rg_text name)
     return utf8_cut(name, MAX_SHOWN_NAME_BYTES);
 }
 
-static const struct rg_catalog *server_to_show(const struct access *access)
-{
-    static const struct rg_catalog stand_in = {
-        .flavor = RG_MYSQL,
-        .version = 80000,
-        .version_text = "8.0.0-readgate",
-    };
-
-    for (size_t i = 0; i < access->datasource_count; i++) {
-        const struct access_datasource *datasource = &access->datasources[i];
-        if (datasource->ready && datasource->settings->sqlite == NULL)
-            return datasource->catalog;
-    }
-    return &stand_in;
-}
-
-static void set_timer(struct client *client, int64_t delay)
-{
-    struct timeval timeout = clock_timeval(delay);
-
-    if (event_add(&client->login_timer, &timeout) != 0)
-        client->phase = PHASE_BROKEN;
-}
-
 void login_greet(struct client *client)
 {
     const struct access *access = access_of(client);
     const struct greeting greeting = {
-        .server = server_to_show(access),
+        .version = session_greeting_version(access),
         .connection_id = client->id,
         .scramble = client->login.scramble,
         .offers_tls = access->tls != NULL,
@@ -85,13 +61,13 @@ void login_greet(struct client *client)
         return;
     }
     client->login.offered_tls = greeting.offers_tls;
-    client->login.plugin = handshake_default_plugin(greeting.server);
+    client->login.plugin = handshake_default_plugin(greeting.version);
 
     struct buffer *out = client_output(client);
     size_t begun = packet_begin(out);
     handshake_write_greeting(out, &greeting);
     packet_end(out, begun, &client->sequence);
-    set_timer(client, LOGIN_TIMEOUT_S * SECOND);
+    client_set_timer(client, LOGIN_TIMEOUT_S * SECOND);
 }
 
 bool login_awaits_tls_request(const struct client *client)
@@ -173,13 +149,21 @@ static bool open_session(struct client *client, struct rg_error *error)
         return false;
     }
 
+    client->statements.agent_bytes =
+        slots_at(&client->shard->held_bytes, grant.agent->slot, sizeof(size_t));
+    if (client->statements.agent_bytes == NULL)
+        return error_out_of_memory(error);
+
     bool ignores_space = (login->capabilities & CLIENT_IGNORE_SPACE) != 0;
+    const SSL *tls = client->stream.tls;
     const struct session_origin origin = {
         .front = front_name,
         .client = client->peer.text,
         .connection_id = client->id,
         .collation_id = login->collation_id,
         .modes = RG_MODE_MYSQL_STRINGS | (ignores_space ? RG_MODE_IGNORE_SPACE : 0),
+        .tls_version = tls != NULL ? SSL_get_version(tls) : NULL,
+        .tls_cipher = tls != NULL ? SSL_get_cipher_name(tls) : NULL,
     };
     client->session = session_new(&grant, &origin, error);
     if (client->session == NULL)
@@ -214,7 +198,7 @@ static void give_verdict(struct client *client)
 {
     struct rg_error error;
 
-    event_del(&client->login_timer);
+    event_del(&client->timer);
     if (!client->login.proven) {
         deny(client, &error);
         client_fail(client, &error);
@@ -254,7 +238,7 @@ static void check_proof(struct client *client, struct rg_text proof)
         return;
     }
     client->phase = PHASE_HELD;
-    set_timer(client, delay);
+    client_set_timer(client, delay);
 }
 
 static void ask_again(struct client *client)
@@ -339,7 +323,7 @@ void login_change_user(struct client *client, struct reader *arguments)
     client->agent_slot = NO_AGENT;
     begin(client, &request, false);
     if (client->phase == PHASE_SWITCHING)
-        set_timer(client, LOGIN_TIMEOUT_S * SECOND);
+        client_set_timer(client, LOGIN_TIMEOUT_S * SECOND);
 }
 
 void login_timer_fired(struct client *client)

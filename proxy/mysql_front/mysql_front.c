@@ -102,7 +102,7 @@ static void close_shard(struct shard *shard)
         next = LIST_NEXT(client, link);
         client_close(client);
     }
-    shard_free_buffers(shard);
+    shard_free_memory(shard);
 }
 
 void mysql_front_close(struct mysql_front *front)

@@ -149,12 +149,21 @@ static void end_prepare(struct caller *caller, const struct call_outcome *outcom
     }
 
     const struct statement *statement =
-        statements_add(&client->statements, outcome->prepared, client->result.prepared_len, &error);
+        statements_add(&client->statements, outcome->prepared, &error);
     if (statement != NULL)
         reply_prepared(client, statement->id, statement->bindings.count, client->result.layout);
     else
         reply_error(client, &error);
     client_proceed(client);
+}
+
+/* Only a faulty server has rows for LIMIT 0. */
+static size_t refuse_row(struct caller *caller, const struct row *row, size_t room)
+{
+    (void)caller;
+    (void)row;
+    (void)room;
+    return SIZE_MAX;
 }
 
 static void end_field_list(struct caller *caller, const struct call_outcome *outcome)
@@ -163,8 +172,10 @@ static void end_field_list(struct caller *caller, const struct call_outcome *out
 
     if (outcome->error != NULL)
         reply_error(client, outcome->error);
-    else
+    else if (client->result.layout != NULL)
         reply_field_list(client, client->result.layout);
+    else
+        reply_eof(client, 0);
     client_proceed(client);
 }
 
@@ -228,13 +239,17 @@ void results_prepare(struct client *client, struct rg_text sql)
     static const struct caller_ops ops = { .columns = keep_columns, .end = end_prepare };
 
     client->caller.ops = &ops;
-    client->result = (struct result){ .prepared_len = sql.len };
+    client->result = (struct result){ 0 };
     call_prepare(client->shard->worker, &client->caller, client->session, sql);
 }
 
 void results_list_fields(struct client *client, struct rg_text sql)
 {
-    static const struct caller_ops ops = { .columns = keep_columns, .end = end_field_list };
+    static const struct caller_ops ops = {
+        .columns = keep_columns,
+        .row = refuse_row,
+        .end = end_field_list,
+    };
 
     start(client, &ops, NULL, &(struct call_request){ .sql = sql });
 }

@@ -10,7 +10,6 @@ struct client;
 struct result {
     const struct row_layout *layout; /* NULL until the statement has columns */
     struct statement *cursor;        /* that gathers the rows */
-    size_t prepared_len;             /* of the SQL being prepared */
     size_t last_row_at;
     uint8_t last_row_sequence;
     bool paused;

@@ -22,10 +22,11 @@ void shard_forget_command(struct shard *shard)
     buffer_recycle(&shard->sql, KEPT_CAPACITY);
 }
 
-void shard_free_buffers(struct shard *shard)
+void shard_free_memory(struct shard *shard)
 {
     while (shard->spare_count > 0)
         buffer_free(&shard->spares[--shard->spare_count]);
+    slots_free(&shard->held_bytes);
     arena_free(&shard->arena);
     buffer_free(&shard->sql);
 }

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "proxy/base/slots.h"
 #include "proxy/call/worker.h"
 #include "proxy/mysql_front/registry.h"
 #include "proxy/net/throttle.h"
@@ -22,6 +23,7 @@ struct shard {
     LIST_HEAD(, client) clients;
     atomic_size_t client_count; /* also counts those on their way here */
     bool draining;
+    struct slots held_bytes; /* a size_t for each agent: what its statements hold */
 
     /* Clients borrow these, so that an idle one holds no buffer and a busy one allocates none. */
     struct buffer spares[MAX_SPARE_BUFFERS];
@@ -43,6 +45,6 @@ static inline void shard_lend(struct shard *shard, struct buffer *buffer)
 void shard_take_back(struct shard *shard, struct buffer *buffer);
 /* Ends the use of `arena` and `sql`. */
 void shard_forget_command(struct shard *shard);
-void shard_free_buffers(struct shard *shard);
+void shard_free_memory(struct shard *shard);
 
 #endif

@@ -13,19 +13,33 @@ static const uint32_t max_id = INT32_MAX;
 
 static bool has_room(const struct statements *statements, size_t bytes)
 {
-    return statements->bytes + bytes <= MAX_STATEMENT_BYTES;
+    return statements->bytes + bytes <= (size_t)MAX_HELD_MIB << 20 &&
+           *statements->agent_bytes + bytes <= (size_t)MAX_AGENT_HELD_MIB << 20;
+}
+
+static void hold(struct statements *statements, size_t bytes)
+{
+    statements->bytes += bytes;
+    *statements->agent_bytes += bytes;
+}
+
+static void release(struct statements *statements, size_t bytes)
+{
+    statements->bytes -= bytes;
+    *statements->agent_bytes -= bytes;
 }
 
 static bool refuse_for_size(struct rg_error *error)
 {
     error_set(error, RG_TOO_COMPLEX,
-              "a connection's prepared statements, long data and cursors may hold at most %d MiB",
-              MAX_STATEMENT_BYTES / (1024 * 1024));
+              "prepared statements, long data and cursors may hold at most %d MiB for a connection "
+              "and %d MiB for an agent",
+              MAX_HELD_MIB, MAX_AGENT_HELD_MIB);
     error_set_hint(error, "close those that are no longer needed");
     return false;
 }
 
-bool statements_admit(struct statements *statements, size_t sql_len, struct rg_error *error)
+bool statements_admit(struct statements *statements, struct rg_error *error)
 {
     statements->newest_id = 0;
     if (statements->by_id.count >= MAX_STATEMENTS) {
@@ -35,7 +49,7 @@ bool statements_admit(struct statements *statements, size_t sql_len, struct rg_e
         error_set_hint(error, "close those that are no longer needed");
         return false;
     }
-    return has_room(statements, sql_len) || refuse_for_size(error);
+    return true;
 }
 
 static bool insert(struct statements *statements, struct statement *statement,
@@ -47,6 +61,8 @@ static bool insert(struct statements *statements, struct statement *statement,
         error_set_number(error, ER_PS_MANY_PARAM, "HY000");
         return false;
     }
+    if (!has_room(statements, statement->size))
+        return refuse_for_size(error);
     do {
         statements->last_id = statements->last_id % max_id + 1;
     } while (statements_find(statements, statements->last_id) != NULL);
@@ -64,7 +80,7 @@ static void statement_free(struct statement *statement)
 }
 
 struct statement *statements_add(struct statements *statements, struct prepared *prepared,
-                                 size_t sql_len, struct rg_error *error)
+                                 struct rg_error *error)
 {
     struct statement *statement = calloc(1, sizeof *statement);
 
@@ -74,13 +90,13 @@ struct statement *statements_add(struct statements *statements, struct prepared 
         return NULL;
     }
     statement->prepared = prepared;
-    statement->sql_len = sql_len;
+    statement->size = sizeof *statement + prepared_size(prepared);
     statement->bindings.count = prepared_placeholder_count(prepared);
     if (!insert(statements, statement, error)) {
         statement_free(statement);
         return NULL;
     }
-    statements->bytes += sql_len;
+    hold(statements, statement->size);
     statements->newest_id = statement->id;
     return statement;
 }
@@ -96,7 +112,7 @@ void statements_remove(struct statements *statements, struct statement *statemen
 {
     long_data_drop(statements, statement);
     cursor_close(statements, statement);
-    statements->bytes -= statement->sql_len;
+    release(statements, statement->size);
     map_remove(&statements->by_id, id_key(&statement->id));
     statement_free(statement);
 }
@@ -109,49 +125,62 @@ void statements_clear(struct statements *statements)
     while ((statement = map_next(&statements->by_id, &position)) != NULL)
         statement_free(statement);
     map_free(&statements->by_id);
+    if (statements->bytes > 0)
+        release(statements, statements->bytes);
     /* An id from before must not come to mean another statement. */
-    *statements = (struct statements){ .last_id = statements->last_id };
+    *statements = (struct statements){ .agent_bytes = statements->agent_bytes,
+                                       .last_id = statements->last_id };
+}
+
+static enum long_data_fault take_long_data(struct statements *statements, struct bindings *bindings,
+                                           size_t index, struct rg_text piece, uint64_t max_bytes)
+{
+    if (index >= bindings->count)
+        return LONG_DATA_NO_SUCH_PARAMETER;
+    if (bindings->long_data_len + piece.len > max_bytes)
+        return LONG_DATA_TOO_LONG;
+
+    size_t before = bindings_long_data_size(bindings);
+    bool added = bindings_add_long_data(bindings, index, piece);
+    hold(statements, bindings_long_data_size(bindings) - before);
+    if (!added)
+        return LONG_DATA_OUT_OF_MEMORY;
+    return has_room(statements, 0) ? LONG_DATA_FINE : LONG_DATA_NO_ROOM;
 }
 
 void long_data_add(struct statements *statements, struct statement *statement, size_t index,
                    struct rg_text piece, uint64_t max_bytes)
 {
-    struct bindings *bindings = &statement->bindings;
-    size_t before = bindings->long_data_bytes;
-
     if (statement->long_data_fault != LONG_DATA_FINE)
         return;
-    if (index >= bindings->count) {
-        statement->long_data_fault = LONG_DATA_NO_SUCH_PARAMETER;
-        return;
-    }
 
-    bool taken = before + piece.len <= max_bytes &&
-                 has_room(statements, bindings_long_data_cost(bindings, piece)) &&
-                 bindings_add_long_data(bindings, index, piece);
-    statements->bytes += bindings->long_data_bytes - before;
-    if (!taken) {
+    enum long_data_fault fault =
+        take_long_data(statements, &statement->bindings, index, piece, max_bytes);
+    if (fault != LONG_DATA_FINE)
         long_data_drop(statements, statement);
-        statement->long_data_fault = LONG_DATA_TOO_LARGE;
-    }
+    statement->long_data_fault = fault;
 }
 
 bool long_data_check(const struct statement *statement, struct rg_error *error)
 {
-    if (statement->long_data_fault == LONG_DATA_NO_SUCH_PARAMETER)
+    switch (statement->long_data_fault) {
+    case LONG_DATA_NO_SUCH_PARAMETER:
         return error_set(error, RG_PARAMETER_MISMATCH,
                          "long data was sent for a placeholder that the statement does not have");
-    if (statement->long_data_fault == LONG_DATA_TOO_LARGE)
-        return error_set(error, RG_TOO_COMPLEX,
-                         "the long data is over max_request_bytes, or over the %d MiB that a "
-                         "connection's prepared statements may hold",
-                         MAX_STATEMENT_BYTES / (1024 * 1024));
-    return true;
+    case LONG_DATA_TOO_LONG:
+        return error_set(error, RG_TOO_COMPLEX, "the long data is longer than max_request_bytes");
+    case LONG_DATA_NO_ROOM:
+        return refuse_for_size(error);
+    case LONG_DATA_OUT_OF_MEMORY:
+        return error_out_of_memory(error);
+    default:
+        return true;
+    }
 }
 
 void long_data_drop(struct statements *statements, struct statement *statement)
 {
-    statements->bytes -= statement->bindings.long_data_bytes;
+    release(statements, bindings_long_data_size(&statement->bindings));
     statement->long_data_fault = LONG_DATA_FINE;
     bindings_drop_long_data(&statement->bindings);
 }
@@ -165,14 +194,14 @@ void cursor_add(struct statements *statements, struct statement *statement, stru
     if (cursor->too_large)
         return;
     write_text(&cursor->rows, row);
-    statements->bytes += cursor->rows.len - cursor->last_row_at;
+    hold(statements, cursor->rows.len - cursor->last_row_at);
 }
 
 void cursor_undo(struct statements *statements, struct statement *statement)
 {
     struct cursor *cursor = &statement->cursor;
 
-    statements->bytes -= cursor->rows.len - cursor->last_row_at;
+    release(statements, cursor->rows.len - cursor->last_row_at);
     cursor->rows.len = cursor->last_row_at;
 }
 
@@ -205,7 +234,7 @@ struct rg_text cursor_next(struct cursor *cursor)
 
 void cursor_close(struct statements *statements, struct statement *statement)
 {
-    statements->bytes -= statement->cursor.rows.len;
+    release(statements, statement->cursor.rows.len);
     buffer_free(&statement->cursor.rows);
     statement->cursor = (struct cursor){ 0 };
 }

@@ -20,32 +20,34 @@ struct cursor {
 enum long_data_fault {
     LONG_DATA_FINE,
     LONG_DATA_NO_SUCH_PARAMETER,
-    LONG_DATA_TOO_LARGE,
+    LONG_DATA_TOO_LONG,
+    LONG_DATA_NO_ROOM,
+    LONG_DATA_OUT_OF_MEMORY,
 };
 
 struct statement {
     uint32_t id;
     struct prepared *prepared;
-    size_t sql_len;
+    size_t size; /* without long data and cursor */
     struct bindings bindings;
     enum long_data_fault long_data_fault;
     struct cursor cursor;
 };
 
-/* Zeroed, it is ready for use. */
+/* Zero it and set `agent_bytes`. */
 struct statements {
     struct map by_id;
     size_t bytes;
+    size_t *agent_bytes; /* the sum of `bytes` over the agent's connections on this worker */
     uint32_t last_id;
     uint32_t newest_id; /* 0 if the last PREPARE failed */
 };
 
 /* Begins a PREPARE. False if there is no room for it. */
-MUST_CHECK bool statements_admit(struct statements *statements, size_t sql_len,
-                                 struct rg_error *error);
+MUST_CHECK bool statements_admit(struct statements *statements, struct rg_error *error);
 /* Takes `prepared`, even if it fails and returns NULL. */
 struct statement *statements_add(struct statements *statements, struct prepared *prepared,
-                                 size_t sql_len, struct rg_error *error);
+                                 struct rg_error *error);
 /* Id 0xFFFFFFFF stands for the statement last prepared. NULL if there is none. */
 struct statement *statements_find(const struct statements *statements, uint32_t id);
 void statements_remove(struct statements *statements, struct statement *statement);
