@@ -15,6 +15,7 @@ struct lookup {
 struct source_plan {
     const struct index_hint *hints;
     struct lookup copied; /* into the fence, so that the server need not read the whole table */
+    const void *keyed_in; /* the latest GROUP BY or DISTINCT list that holds its key */
     bool reads_mask;
     bool fenced;
 };

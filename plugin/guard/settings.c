@@ -8,6 +8,7 @@ enum setting {
     TIME_NAMES,
     WEEK_FORMAT,
     DIVISION_PRECISION,
+    AGGREGATE_LENGTH,
 };
 
 static const char *const setting_names[] = {
@@ -15,6 +16,7 @@ static const char *const setting_names[] = {
     [TIME_NAMES] = "lc_time_names",
     [WEEK_FORMAT] = "default_week_format",
     [DIVISION_PRECISION] = "div_precision_increment",
+    [AGGREGATE_LENGTH] = "group_concat_max_len",
 };
 
 static const struct dependent_function {
@@ -39,6 +41,9 @@ static const struct dependent_function {
     { "WEEK", WEEK_FORMAT },
     { "EXTRACT", WEEK_FORMAT },
     { "AVG", DIVISION_PRECISION },
+    { "GROUP_CONCAT", AGGREGATE_LENGTH },
+    { "JSON_ARRAYAGG", AGGREGATE_LENGTH },
+    { "JSON_OBJECTAGG", AGGREGATE_LENGTH },
 };
 
 struct isolation {

@@ -155,6 +155,7 @@ static bool compile(struct compiler *compiler, const struct rg_catalog *catalog)
     if (arena->failed || compiler->workspace == NULL ||
         !directory_init(&compiler->whole, catalog, &compiler->scratch))
         return false;
+    compiler->failed = !vocabulary_init(&compiler->policy->vocabulary, role, compiler->findings);
     check_rules(compiler);
     gather_tables(compiler, &draft);
     return publish(compiler, &draft) && !arena->failed && !compiler->scratch.failed;

@@ -5,10 +5,12 @@
 #include <readgate/plugin.h>
 
 #include "plugin/policy/directory.h"
+#include "plugin/syntax/vocabulary.h"
 
 struct rg_policy {
     struct arena arena;
     const struct rg_role *role;
+    struct vocabulary vocabulary;
     struct directory directory;          /* what the role may see, and nothing else */
     struct policy_attribute *attributes; /* each `:name` that a filter or a view uses */
     size_t attribute_count;

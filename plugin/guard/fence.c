@@ -1,0 +1,161 @@
+#include "plugin/guard/fence.h"
+
+#include "plugin/guard/keys.h"
+#include "plugin/guard/order.h"
+#include "plugin/guard/survey.h"
+#include "plugin/policy/directory.h"
+#include "plugin/policy/table_guard.h"
+
+enum {
+    /* On one row, so few cannot fill the server's list of warnings. */
+    FEW_NODES = 64
+};
+
+/* What the statement's guards have in common. */
+struct guards {
+    unsigned hazards;
+    bool all_plain;
+    bool any_ordered;
+    bool any_own_sql;
+};
+
+static bool is_no_subquery(void *context, struct query *query)
+{
+    return query == context;
+}
+
+bool is_single_table(const struct query *query)
+{
+    struct visitor visitor = { .context = (void *)query, .query = is_no_subquery };
+
+    return query->kind == QUERY_SELECT && query->from != NULL &&
+           query->from->kind == SOURCE_TABLE && visit_query((struct query *)query, &visitor);
+}
+
+static struct guards sum_guards(const struct check *check)
+{
+    struct guards sum = { .all_plain = true };
+
+    for (const struct source *source = check->tables; source != NULL; source = source->next_table) {
+        const struct guard *guard = source->table->guard;
+        if (!guard_hides_rows(guard))
+            continue;
+        sum.hazards |= guard->hazards;
+        sum.all_plain &= guard->is_plain;
+        sum.any_ordered |= guard->is_ordered;
+        sum.any_own_sql |= guard_has_own_sql(guard);
+    }
+    return sum;
+}
+
+/* Warnings show only where the host counts them. */
+static unsigned telling_hazards(const struct check *check)
+{
+    return HAZARD_FAILS | HAZARD_STALLS | (check->statement->server_may_cut ? HAZARD_WARNS : 0U);
+}
+
+/* A text key that is compared with a number, as a parameter may be, matches many rows. */
+static bool names_one_value(const struct check *check, const struct expr *condition)
+{
+    bool column_is_first = condition->args->kind == EXPR_COLUMN;
+    const struct expr *column = column_is_first ? condition->args : condition->args->next;
+    const struct expr *value = column_is_first ? condition->args->next : condition->args;
+    enum value_type type = shape_of_column(check->dialect, column->column.declared).type;
+
+    if (condition->op != OP_EQUAL)
+        return false;
+    if (check->dialect == RG_SQLITE || type == TYPE_INTEGER)
+        return true;
+    return value->kind == EXPR_STRING || (value->kind == EXPR_BYTES && type == TYPE_BYTES);
+}
+
+static bool reads_one_row(struct check *check, const struct source *source)
+{
+    struct lookup lookup =
+        source->hints == NULL ? find_lookup(check, source) : (struct lookup){ 0 };
+
+    for (size_t i = 0; i < lookup.count; i++) {
+        if (!names_one_value(check, lookup.conditions[i]))
+            return false;
+    }
+    return lookup.count > 0;
+}
+
+static bool outputs_an_aggregate(const struct query *query)
+{
+    for (const struct item *item = query->items; item != NULL; item = item->next) {
+        if (item->notes != NULL && item->notes->shape.aggregated)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * For a statement whose plan the agent can steer. Returns false if the plan would still show, in
+ * the order of rows or in which of them a failing expression is run on before LIMIT is reached.
+ */
+static bool hide_plan(const struct survey *survey, struct query *query, bool sorts_late)
+{
+    unsigned telling = telling_hazards(survey->check) & ~(unsigned)HAZARD_STALLS;
+    enum tie_break how = choose_tie_break(survey->check, query);
+    bool is_one_group = query->aggregated && query->group_by == NULL;
+    bool may_tell = ((survey->output | survey->sorting | survey->grouped) & telling) != 0;
+
+    if (survey->order_matters || how == TIES_UNBREAKABLE)
+        return false;
+    if (may_tell && !is_one_group) {
+        /* To sort by an aggregate, every plan computes every group. From one table, the servers
+         * compute the select list only for the rows that they send. */
+        if (how != TIES_IMPOSSIBLE && outputs_an_aggregate(query))
+            how = TIES_BY_OUTPUTS;
+        else if (how != TIES_BY_PRIMARY_KEYS || !sorts_late || survey->check->dialect == RG_SQLITE)
+            return false;
+    }
+    if (how == TIES_BY_OUTPUTS && !sorts_late &&
+        (survey->output & telling_hazards(survey->check)) != 0)
+        return false;
+    break_ties(survey->check, query, how);
+    return true;
+}
+
+bool needs_fences(struct check *check, struct query *query)
+{
+    struct guards guards = sum_guards(check);
+    struct survey survey = { .check = check };
+    unsigned telling = telling_hazards(check);
+
+    survey_query(&survey, query);
+
+    bool is_single = survey.query_count == 1 && query->from->kind == SOURCE_TABLE;
+    bool is_one_row = is_single && guards.all_plain && reads_one_row(check, query->from);
+    /* Otherwise the server may sort one table's rows before the others have dropped any. */
+    bool sorts_late = is_single && guards.all_plain;
+    if (is_one_row && survey.node_count <= FEW_NODES)
+        telling &= ~(unsigned)HAZARD_WARNS;
+    if (((survey.early | guards.hazards | (sorts_late ? 0 : survey.sorting)) & telling) != 0)
+        return true;
+    /* A huge join could be put between a hidden row and the test that drops it. */
+    if (!guards.all_plain && survey.has_loose_join)
+        return true;
+
+    bool is_steered = sorts_late ? survey.condition_has_indexed_column && !is_one_row
+                                 : survey.condition_has_constant;
+    if (!is_steered || !guards.any_own_sql)
+        return false;
+    return guards.any_ordered || !hide_plan(&survey, query, sorts_late);
+}
+
+/* The optimizer takes a unique key to match one row without looking, so its plan tells nothing. */
+struct lookup safe_lookup(struct check *check, const struct source *source)
+{
+    const struct guard *guard = source->table->guard;
+    struct survey survey = { .check = check };
+    struct lookup lookup = find_lookup(check, source);
+    unsigned hazards = guard->hazards;
+
+    for (size_t i = 0; i < lookup.count; i++)
+        hazards |= survey_expr(&survey, lookup.conditions[i]).hazards;
+    if (guard_hides_rows(guard) && (!guard->is_plain || (hazards & telling_hazards(check)) != 0))
+        return (struct lookup){ 0 };
+    return lookup;
+}

@@ -1,0 +1,108 @@
+#include "plugin/guard/guard.h"
+
+#include "plugin/guard/fence.h"
+#include "plugin/guard/hints.h"
+#include "plugin/guard/settings.h"
+#include "plugin/guard/taint.h"
+#include "plugin/policy/directory.h"
+
+static bool reads_mask(const struct source *source)
+{
+    const struct rg_table *table = source->table->table;
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (source->used[i] && table->columns[i].mask != RG_MASK_NONE)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * For a join or a subquery, SQLite may build an index of its own, sorted by every stored column
+ * that the statement reads. A hint prevents that; a fence lets it sort only what the agent sees.
+ */
+static void plan_sqlite_access(struct check *check, const struct source *source,
+                               struct source_plan *plan)
+{
+    const struct guard *guard = source->table->guard;
+    bool by_equality = false;
+
+    if (guard->view == NULL && !guard->stored->is_view) {
+        const struct index_hint *hint =
+            sqlite_fixed_access(check, source, guard->ignored, &by_equality);
+        if (by_equality)
+            plan->hints = hint;
+    }
+    plan->fenced |= !by_equality;
+}
+
+static void plan_source(struct check *check, const struct query *root, const struct source *source,
+                        bool fences)
+{
+    const struct guard *guard = source->table->guard;
+    struct source_plan *plan = source->guard_plan;
+
+    plan->fenced |= fences && guard_hides_rows(guard);
+    plan->hints = hints_avoiding(check, source, guard->ignored);
+    if (check->dialect == RG_SQLITE && !plan->fenced &&
+        (plan->reads_mask || guard->reads_concealed) && !is_single_table(root))
+        plan_sqlite_access(check, source, plan);
+    if (plan->fenced)
+        plan->copied = safe_lookup(check, source);
+}
+
+/* Relevance is computed from all rows, and a derived table has no full-text index. */
+static bool check_match(void *context, struct expr *expr, enum clause clause)
+{
+    (void)clause;
+    if (expr->kind != EXPR_OPERATOR || expr->op != OP_MATCH || expr->args->kind != EXPR_COLUMN)
+        return true;
+
+    struct check *check = context;
+    const struct source *source = expr->args->column.source;
+    if (source->kind != SOURCE_TABLE || guard_hides_rows(source->table->guard)) {
+        check_fail(check, expr->start, RG_NOT_SUPPORTED,
+                   "MATCH is not available here: full-text search needs a table whose rows are "
+                   "all visible");
+        error_set_hint(check->error, "Use LIKE.");
+    } else if (source->table->guard != NULL &&
+               ((const struct source_plan *)source->guard_plan)->reads_mask) {
+        check_fail(check, expr->start, RG_NOT_SUPPORTED,
+                   "MATCH cannot search a table while a masked column is read from it");
+        error_set_hint(check->error, "Join the table to itself by its key, search one side and "
+                                     "read the masked column from the other.");
+    }
+    return !check->failed;
+}
+
+bool guard_query(struct check *check, struct query *query)
+{
+    struct visitor match_finder = { .context = check, .expr = check_match };
+    bool any_mask = false;
+    bool any_hidden_rows = false;
+
+    check->statement->guarded = true;
+    for (struct source *source = check->tables; source != NULL; source = source->next_table) {
+        const struct guard *guard = source->table->guard;
+        if (guard == NULL)
+            continue;
+
+        struct source_plan *plan = CHECK_NEW(check, struct source_plan);
+        if (plan == NULL || !require_default_settings(check, source, guard->settings))
+            return false;
+        source->guard_plan = plan;
+        plan->reads_mask = reads_mask(source);
+        any_mask |= plan->reads_mask;
+        any_hidden_rows |= guard_hides_rows(guard);
+        check->statement->server_may_cut |= guard->may_cut;
+    }
+    if ((any_mask && !trace_masks(check, query)) || !visit_query(query, &match_finder))
+        return false;
+
+    bool fences = any_hidden_rows && needs_fences(check, query);
+    for (struct source *source = check->tables; source != NULL; source = source->next_table) {
+        if (source->table->guard != NULL)
+            plan_source(check, query, source, fences);
+    }
+    return !check->failed;
+}

@@ -1,0 +1,208 @@
+#include "plugin/guard/keys.h"
+
+#include "plugin/policy/directory.h"
+#include "plugin/policy/table_guard.h"
+
+enum {
+    /* From this length on, MariaDB turns a list into a join. */
+    LONGEST_LOOKUP_LIST = 999
+};
+
+const struct expr *find_conjunct(const struct expr *condition,
+                                 bool (*wanted)(const struct expr *conjunct, void *context),
+                                 void *context)
+{
+    const struct expr *found = NULL;
+
+    if (condition == NULL || condition->kind != EXPR_OPERATOR)
+        return NULL;
+    if (condition->op != OP_AND)
+        return wanted(condition, context) ? condition : NULL;
+    for (const struct expr *part = condition->args; part != NULL && found == NULL;
+         part = part->next)
+        found = find_conjunct(part, wanted, context);
+    return found;
+}
+
+bool is_same_column(const struct expr *a, const struct expr *b)
+{
+    return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN &&
+           a->column.source == b->column.source && a->column.index == b->column.index;
+}
+
+bool is_column_named(const struct expr *expr, const struct source *source, const char *name)
+{
+    return expr->kind == EXPR_COLUMN && expr->column.source == source &&
+           source->kind == SOURCE_TABLE && name != NULL &&
+           expr->column.declared->mask == RG_MASK_NONE &&
+           text_equal_ignoring_case(text_of(expr->column.declared->name), text_of(name));
+}
+
+const struct rg_table *indexed_table(const struct source *source)
+{
+    const struct guard *guard = source->table->guard;
+
+    return guard != NULL && guard->stored != NULL ? guard->stored : source->table->table;
+}
+
+bool is_pinned(const struct source *source, const char *name)
+{
+    const struct guard *guard = source->table->guard;
+
+    for (size_t i = 0; guard != NULL && name != NULL && i < guard->pinned_count; i++) {
+        if (text_equal_ignoring_case(text_of(guard->pinned[i]), text_of(name)))
+            return true;
+    }
+    return false;
+}
+
+bool column_is_indexed(const struct expr *column)
+{
+    const struct rg_table *table = indexed_table(column->column.source);
+
+    for (size_t i = 0; i < table->index_count; i++) {
+        const struct rg_index *index = &table->indexes[i];
+        for (size_t part = 0; part < index->part_count; part++) {
+            const char *name = index->parts[part].column;
+            if (name == NULL || is_column_named(column, column->column.source, name))
+                return true;
+        }
+    }
+    return table->index_count == 0 && column->column.source->table->table->is_view;
+}
+
+static bool is_unique(const struct rg_index *index)
+{
+    return index->unique && !index->partial && !index->ignored;
+}
+
+bool column_is_key(const struct expr *column)
+{
+    const struct source *source = column->column.source;
+
+    if (source->kind != SOURCE_TABLE)
+        return false;
+
+    const struct rg_table *table = indexed_table(source);
+    for (size_t i = 0; i < table->index_count; i++) {
+        const struct rg_index *index = &table->indexes[i];
+        size_t covered = 0;
+        while (covered < index->part_count &&
+               (is_column_named(column, source, index->parts[covered].column) ||
+                is_pinned(source, index->parts[covered].column)))
+            covered++;
+        if (is_unique(index) && covered == index->part_count)
+            return true;
+    }
+    return false;
+}
+
+static bool is_equality(const struct expr *expr)
+{
+    return expr->op == OP_EQUAL && (expr->flags & (EXPR_ANY | EXPR_ALL | EXPR_NEGATED)) == 0;
+}
+
+static bool holds(const struct source *tree, const struct source *leaf)
+{
+    while (tree->kind == SOURCE_JOIN) {
+        if (holds(tree->right, leaf))
+            return true;
+        tree = tree->left;
+    }
+    return tree == leaf;
+}
+
+static bool joins_on_key(const struct expr *conjunct, void *context)
+{
+    const struct source *join = context;
+
+    if (!is_equality(conjunct))
+        return false;
+
+    const struct expr *a = conjunct->args;
+    const struct expr *b = a->next;
+    return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN &&
+           holds(join->right, a->column.source) != holds(join->right, b->column.source) &&
+           (column_is_key(a) || column_is_key(b));
+}
+
+struct key_join find_key_join(const struct source *join)
+{
+    const struct expr *equality = find_conjunct(join->on, joins_on_key, (void *)join);
+
+    if (equality == NULL)
+        return (struct key_join){ 0 };
+
+    const struct expr *a = equality->args;
+    const struct expr *b = a->next;
+    if (column_is_key(a) && (!column_is_key(b) || holds(join->right, a->column.source)))
+        return (struct key_join){ a->column.source, b->column.source };
+    return (struct key_join){ b->column.source, a->column.source };
+}
+
+static bool is_given_value(const struct expr *expr)
+{
+    if (expr->kind == EXPR_OPERATOR && expr->op == OP_NEGATE)
+        return expr->args->kind == EXPR_NUMBER;
+    return expr->kind == EXPR_NUMBER || expr->kind == EXPR_STRING || expr->kind == EXPR_BYTES ||
+           expr->kind == EXPR_PARAMETER;
+}
+
+struct key_part {
+    const struct source *source;
+    const char *name;
+    bool takes_list;
+};
+
+static bool gives_part(const struct expr *conjunct, void *context)
+{
+    const struct key_part *part = context;
+    const struct expr *first = conjunct->args;
+    size_t count = 0;
+
+    if (is_equality(conjunct))
+        return (is_given_value(first->next) && is_column_named(first, part->source, part->name)) ||
+               (is_given_value(first) && is_column_named(first->next, part->source, part->name));
+    if (!part->takes_list || conjunct->op != OP_IN || (conjunct->flags & EXPR_NEGATED) != 0 ||
+        first->next == NULL || !is_column_named(first, part->source, part->name))
+        return false;
+    for (const struct expr *value = first->next; value != NULL; value = value->next) {
+        if (!is_given_value(value) || ++count > LONGEST_LOOKUP_LIST)
+            return false;
+    }
+    return true;
+}
+
+static struct lookup lookup_by(struct check *check, const struct source *source,
+                               const struct rg_index *index)
+{
+    struct lookup lookup = { 0 };
+    struct key_part part = { .source = source, .takes_list = index->primary };
+
+    for (size_t i = 0; i < index->part_count; i++) {
+        part.name = index->parts[i].column;
+        if (is_pinned(source, part.name))
+            continue;
+
+        const struct expr *condition = find_conjunct(source->owner->where, gives_part, &part);
+        if (condition != NULL && lookup.conditions == NULL)
+            lookup.conditions = check_alloc(check, index->part_count * sizeof(struct expr *));
+        if (condition == NULL || lookup.conditions == NULL)
+            return (struct lookup){ 0 };
+        lookup.conditions[lookup.count++] = condition;
+        part.takes_list &= condition->op != OP_IN;
+    }
+    return lookup;
+}
+
+struct lookup find_lookup(struct check *check, const struct source *source)
+{
+    const struct rg_table *table = indexed_table(source);
+    struct lookup lookup = { 0 };
+
+    for (size_t i = 0; i < table->index_count && lookup.count == 0; i++) {
+        if (is_unique(&table->indexes[i]))
+            lookup = lookup_by(check, source, &table->indexes[i]);
+    }
+    return lookup;
+}

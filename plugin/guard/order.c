@@ -1,0 +1,158 @@
+#include "plugin/guard/order.h"
+
+#include "plugin/guard/keys.h"
+#include "plugin/policy/directory.h"
+
+struct sort_keys {
+    struct check *check;
+    const struct query *query;
+    struct expr **end;
+    uint16_t direction; /* that of the last key, so that an index can serve them all */
+};
+
+/* The visible, unmasked column of that name, or NULL. */
+static const struct rg_column *plain_column(const struct check *check, const struct source *source,
+                                            const char *name)
+{
+    const struct rg_column *column =
+        name != NULL ? directory_find_column(check->directory, source->table, text_of(name)) : NULL;
+
+    return column != NULL && column->mask == RG_MASK_NONE ? column : NULL;
+}
+
+/* NULL unless the agent could sort by it. */
+static const struct rg_index *primary_key(const struct check *check, const struct source *source)
+{
+    const struct rg_table *table = source->kind == SOURCE_TABLE ? indexed_table(source) : NULL;
+    const struct rg_index *key = NULL;
+
+    for (size_t i = 0; table != NULL && i < table->index_count && key == NULL; i++)
+        key = table->indexes[i].primary ? &table->indexes[i] : NULL;
+    for (size_t i = 0; key != NULL && i < key->part_count; i++) {
+        const char *name = key->parts[i].column;
+        if (plain_column(check, source, name) == NULL && !is_pinned(source, name))
+            return NULL;
+    }
+    return key;
+}
+
+/* Whether the rows of other sources settle which row of `leaf` goes with them. */
+static bool is_determined(const struct source *tree, const struct source *leaf)
+{
+    for (; tree->kind == SOURCE_JOIN; tree = tree->left) {
+        struct key_join join = find_key_join(tree);
+        if ((join.keyed == leaf && !join.referring->nullable) || is_determined(tree->right, leaf))
+            return true;
+    }
+    return false;
+}
+
+static bool has_primary_keys(const struct check *check, const struct query *query)
+{
+    for (const struct source *source = query->sources; source != NULL; source = source->next) {
+        if (primary_key(check, source) == NULL && !is_determined(query->from, source))
+            return false;
+    }
+    return true;
+}
+
+static bool can_be_repeated(const struct expr *key)
+{
+    return key->kind == EXPR_COLUMN || key->kind == EXPR_ITEM;
+}
+
+static bool has_repeatable_group_keys(const struct query *query)
+{
+    for (const struct expr *key = query->group_by; key != NULL; key = key->next) {
+        if (!can_be_repeated(key))
+            return false;
+    }
+    return query->group_by != NULL && !query->distinct;
+}
+
+enum tie_break choose_tie_break(const struct check *check, const struct query *query)
+{
+    bool is_grouped = query->aggregated || query->group_by != NULL;
+
+    /* ROLLUP yields its groups in order. */
+    if (query->rollup || (query->aggregated && query->group_by == NULL))
+        return TIES_IMPOSSIBLE;
+    if (has_repeatable_group_keys(query))
+        return TIES_BY_GROUP_KEYS;
+    if (query->kind == QUERY_SELECT && !is_grouped && !query->distinct &&
+        has_primary_keys(check, query))
+        return TIES_BY_PRIMARY_KEYS;
+    for (const struct item *item = query->items; item != NULL; item = item->next) {
+        if (item->notes == NULL || item->notes->shape.forged)
+            return TIES_UNBREAKABLE;
+    }
+    return TIES_BY_OUTPUTS;
+}
+
+static const struct expr *sorted_value(const struct expr *key)
+{
+    return key->kind == EXPR_ITEM && key->item->expr != NULL ? key->item->expr : key;
+}
+
+static void append_key(struct sort_keys *keys, struct expr key)
+{
+    const struct expr *value = sorted_value(&key);
+    /* The arms of a set have other values than its first arm's items show. */
+    bool is_select = keys->query->kind == QUERY_SELECT;
+
+    for (const struct expr *old = keys->query->order_by; old != NULL; old = old->next) {
+        if (sorted_value(old) == value || (is_select && is_same_column(sorted_value(old), value)))
+            return;
+    }
+
+    struct expr *node = CHECK_NEW(keys->check, struct expr);
+    if (node == NULL)
+        return;
+    *node = key;
+    node->next = NULL;
+    node->flags = keys->direction | (key.flags & EXPR_DESCENDING);
+    *keys->end = node;
+    keys->end = &node->next;
+}
+
+static void append_primary_key(struct sort_keys *keys, struct source *source)
+{
+    const struct rg_index *key = primary_key(keys->check, source);
+
+    for (size_t i = 0; i < key->part_count; i++) {
+        if (is_pinned(source, key->parts[i].column))
+            continue;
+
+        const struct rg_column *column = plain_column(keys->check, source, key->parts[i].column);
+        size_t index = (size_t)(column - source->table->table->columns);
+        source->used[index] = true;
+        append_key(keys,
+                   (struct expr){ .kind = EXPR_COLUMN, .column = { source, index, column, NULL } });
+    }
+}
+
+void break_ties(struct check *check, struct query *query, enum tie_break how)
+{
+    struct sort_keys keys = { .check = check, .query = query, .end = &query->order_by };
+
+    if (how == TIES_IMPOSSIBLE)
+        return;
+    for (; *keys.end != NULL; keys.end = &(*keys.end)->next)
+        keys.direction = (*keys.end)->flags & EXPR_DESCENDING;
+    if (how == TIES_BY_PRIMARY_KEYS) {
+        for (struct source *source = query->sources; source != NULL; source = source->next) {
+            if (!is_determined(query->from, source))
+                append_primary_key(&keys, source);
+        }
+        return;
+    }
+    /* Group keys go first: MariaDB and SQLite sort by them unasked, and their users expect it. */
+    for (const struct expr *key = query->group_by; key != NULL && !query->distinct;
+         key = key->next) {
+        if (can_be_repeated(key))
+            append_key(&keys, *key);
+    }
+    for (struct item *item = query->items; item != NULL && how == TIES_BY_OUTPUTS;
+         item = item->next)
+        append_key(&keys, (struct expr){ .kind = EXPR_ITEM, .item = item });
+}
