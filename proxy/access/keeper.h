@@ -30,6 +30,15 @@ void keeper_free(struct keeper *keeper);
 const struct access *keeper_current(struct keeper *keeper);
 /* Reads the configuration file again. A wrong one is logged and changes nothing. */
 void keeper_reload(struct keeper *keeper);
+
+struct reload_counts {
+    uint64_t succeeded;
+    uint64_t failed;
+    bool last_failed;
+};
+
+struct reload_counts keeper_reload_counts(const struct keeper *keeper);
+
 /* Reads a datasource's catalog now. Then, after any `changed` and whether or not it could be read,
  * posts `done` to `loop`. Both may be NULL. Requests that arrive together share one attempt. */
 void keeper_refresh(struct keeper *keeper, const char *datasource, struct loop *loop,

@@ -46,16 +46,17 @@ struct catalog *catalog_read(const struct catalog_request *request, struct rg_er
     return catalog;
 }
 
-const struct rg_catalog *catalog_placeholder(const struct datasource_settings *datasource)
+const struct rg_catalog *catalog_placeholder(enum rg_flavor flavor)
 {
-    static const struct rg_catalog server = { .flavor = RG_MARIADB,
-                                              .version = 101100,
-                                              .version_text = "10.11.0-MariaDB" };
-    static const struct rg_catalog sqlite = { .flavor = RG_SQLITE,
-                                              .version = 34000,
-                                              .version_text = "3.40.0" };
+    static const struct rg_catalog placeholders[] = {
+        [RG_MARIADB] = { .flavor = RG_MARIADB,
+                         .version = 101100,
+                         .version_text = "10.11.0-MariaDB" },
+        [RG_MYSQL] = { .flavor = RG_MYSQL, .version = 80400, .version_text = "8.4.0" },
+        [RG_SQLITE] = { .flavor = RG_SQLITE, .version = 34000, .version_text = "3.40.0" },
+    };
 
-    return datasource->sqlite != NULL ? &sqlite : &server;
+    return &placeholders[flavor];
 }
 
 struct catalog *catalog_ref(struct catalog *catalog)

@@ -14,8 +14,12 @@ struct catalog {
     const char *write_privilege; /* one that the account has and does not need, or NULL */
 
     struct arena arena;
-    size_t references; /* counted by one thread at a time */
+    atomic_size_t references;
 };
+
+/* A format, for the account and its `write_privilege`. */
+#define WRITE_PRIVILEGE_WARNING \
+    "the account '%s' can write (it has %s); it needs only SELECT, so grant it no more"
 
 struct catalog_request {
     const struct datasource_settings *datasource;
@@ -27,7 +31,7 @@ struct catalog_request {
 /* Blocks, and tries each host in turn. NULL, in words for the operator, if none gave it. */
 struct catalog *catalog_read(const struct catalog_request *request, struct rg_error *error);
 /* Stands in for the catalog of a datasource that has not answered yet. Static. */
-const struct rg_catalog *catalog_placeholder(const struct datasource_settings *datasource);
+const struct rg_catalog *catalog_placeholder(enum rg_flavor flavor);
 
 /* Both accept NULL. */
 struct catalog *catalog_ref(struct catalog *catalog);

@@ -39,7 +39,7 @@ bool scope_add_words(struct scope *scope, const char *text)
     return true;
 }
 
-bool scope_add_role(struct scope *scope, const struct rg_role *role)
+static bool add_role(struct scope *scope, const struct rg_role *role)
 {
     for (size_t i = 0; i < role->table_count; i++) {
         const struct rg_table_rule *rule = &role->tables[i];
@@ -51,6 +51,17 @@ bool scope_add_role(struct scope *scope, const struct rg_role *role)
         const struct rg_view_rule *rule = &role->views[i];
         if (!scope_add_words(scope, rule->schema) || !scope_add_words(scope, rule->view) ||
             !scope_add_words(scope, rule->sql))
+            return false;
+    }
+    return true;
+}
+
+bool scope_add_datasource(struct scope *scope, const struct settings *settings,
+                          const struct datasource_settings *datasource)
+{
+    for (size_t i = 0; i < settings->role_count; i++) {
+        if (settings->roles[i].datasource == datasource &&
+            !add_role(scope, &settings->roles[i].role))
             return false;
     }
     return true;

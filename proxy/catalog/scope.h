@@ -3,9 +3,8 @@
 #ifndef PROXY_CATALOG_SCOPE_H
 #define PROXY_CATALOG_SCOPE_H
 
-#include <readgate/role.h>
-
 #include "common/map.h"
+#include "proxy/settings/settings.h"
 
 /* A zeroed scope is empty. */
 struct scope {
@@ -17,7 +16,8 @@ struct scope {
 
 /* Both copy what they keep. False if out of memory. */
 MUST_CHECK bool scope_add_words(struct scope *scope, const char *text);
-MUST_CHECK bool scope_add_role(struct scope *scope, const struct rg_role *role);
+MUST_CHECK bool scope_add_datasource(struct scope *scope, const struct settings *settings,
+                                     const struct datasource_settings *datasource);
 
 bool scope_has_schema(const struct scope *scope, const char *schema);
 bool scope_has_table(const struct scope *scope, const char *schema, const char *table);

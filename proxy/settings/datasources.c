@@ -208,3 +208,14 @@ bool datasource_equal(const struct datasource_settings *a, const struct datasour
            a->tls == b->tls && same_string(a->tls_ca, b->tls_ca) && a->pool_size == b->pool_size &&
            a->connect_timeout_ms == b->connect_timeout_ms && a->max_lag_s == b->max_lag_s;
 }
+
+bool datasources_overlap(const struct datasource_settings *a, const struct datasource_settings *b)
+{
+    for (size_t in_a = 0; in_a < a->host_count; in_a++) {
+        for (size_t in_b = 0; in_b < b->host_count; in_b++) {
+            if (address_equal(&a->hosts[in_a], &b->hosts[in_b]))
+                return true;
+        }
+    }
+    return a->sqlite != NULL && same_string(a->sqlite, b->sqlite);
+}

@@ -353,3 +353,8 @@ const char *settings_restart_key(const struct settings *running, const struct se
         return "plugin";
     return audit_equal(&running->audit, &wanted->audit) ? NULL : "audit";
 }
+
+bool settings_have_listeners(const struct settings *settings)
+{
+    return settings->listen_count > 0 || settings->http != NULL;
+}

@@ -153,11 +153,15 @@ bool settings_error(const struct settings *settings, rg_origin line, struct rg_e
                     const char *format, ...) PRINTF_LIKE(4, 5);
 /* The first key that differs and that a running gateway cannot change, or NULL. */
 const char *settings_restart_key(const struct settings *running, const struct settings *wanted);
+/* False for the settings of one agent, which `query` and `mcp` use. */
+bool settings_have_listeners(const struct settings *settings);
 
 /* Makes `copy` independent of the settings. False if out of memory. */
 MUST_CHECK bool datasource_copy(struct datasource_settings *copy,
                                 const struct datasource_settings *original, struct arena *arena);
 /* Whether a source that was opened with one serves the other. */
 bool datasource_equal(const struct datasource_settings *a, const struct datasource_settings *b);
+/* Whether both are the same database: one file, or with a host in common. */
+bool datasources_overlap(const struct datasource_settings *a, const struct datasource_settings *b);
 
 #endif

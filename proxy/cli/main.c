@@ -1,0 +1,75 @@
+/* main.c: chooses the command. */
+#include <signal.h>
+
+#include "proxy/cli/cli.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    { "serve", command_serve, "run the gateway" },
+    { "secret", command_secret, "make an agent's secret and its password_hash line" },
+};
+
+static int print_help(void)
+{
+    struct buffer out = { 0 };
+
+    buffer_append_string(&out,
+                         "Usage: readgate COMMAND [OPTIONS]\n\n"
+                         "Gives AI agents safe, read-only SQL on MySQL, MariaDB and SQLite.\n\n"
+                         "Commands:\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        buffer_printf(&out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    buffer_append_string(&out, "\n'readgate COMMAND --help' tells more, and 'readgate --version' "
+                               "gives the version.\n");
+    return cli_print(&out);
+}
+
+static int print_version(void)
+{
+    struct buffer out = { 0 };
+
+    buffer_append_string(&out, "readgate " READGATE_VERSION "\n");
+    return cli_print(&out);
+}
+
+static int run_command(int argc, char **argv)
+{
+    struct nearest nearest = { .wanted = text_of(argv[0]) };
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(argv[0], commands[i].name) == 0)
+            return commands[i].run(argc, argv);
+        nearest_offer(&nearest, text_of(commands[i].name));
+    }
+    if (argv[0][0] == '-')
+        cli_note("the command comes before '%s'; see 'readgate --help'", argv[0]);
+    else if (nearest.best.data != NULL)
+        cli_note("unknown command '%s'; did you mean '%s'?", argv[0], nearest.best.data);
+    else
+        cli_note("unknown command '%s'; see 'readgate --help'", argv[0]);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    static char help_option[] = "--help";
+
+    /* A closed pipe and a full file are errors of the write that meets them. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (argc < 2) {
+        cli_note("a command is needed; see 'readgate --help'");
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "help") == 0 && argc > 2)
+        return run_command(2, (char *[]){ argv[2], help_option, NULL });
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+        strcmp(argv[1], "help") == 0)
+        return print_help();
+    if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0)
+        return print_version();
+    return run_command(argc - 1, argv + 1);
+}
