@@ -96,8 +96,8 @@ static bool is_listed(struct index_list list, const struct rg_index *index)
     return false;
 }
 
-struct index_hint *sqlite_fixed_access(struct check *check, const struct source *source,
-                                       struct index_list ignored, bool *by_equality)
+static const struct rg_index *choose_index(const struct source *source, struct index_list ignored,
+                                           enum usefulness *usefulness_of_chosen)
 {
     const struct rg_table *table = indexed_table(source);
     const struct rg_index *chosen = NULL;
@@ -116,6 +116,24 @@ struct index_hint *sqlite_fixed_access(struct check *check, const struct source 
             best = usefulness;
         }
     }
+    *usefulness_of_chosen = best;
+    return chosen;
+}
+
+const struct rg_index *range_index(const struct source *source, struct index_list ignored)
+{
+    enum usefulness best;
+    const struct rg_index *chosen = choose_index(source, ignored, &best);
+
+    return best == FOR_RANGE ? chosen : NULL;
+}
+
+struct index_hint *sqlite_fixed_access(struct check *check, const struct source *source,
+                                       struct index_list ignored, bool *by_equality)
+{
+    enum usefulness best;
+    const struct rg_index *chosen = choose_index(source, ignored, &best);
+
     *by_equality = best >= FOR_JOIN;
     if (source->hints != NULL && source->hints->indexes != NULL)
         return source->hints;

@@ -1,5 +1,6 @@
 #include "plugin/guard/order.h"
 
+#include "plugin/guard/hints.h"
 #include "plugin/guard/keys.h"
 #include "plugin/policy/directory.h"
 
@@ -115,19 +116,20 @@ static void append_key(struct sort_keys *keys, struct expr key)
     keys->end = &node->next;
 }
 
-static void append_primary_key(struct sort_keys *keys, struct source *source)
+/* Appends the columns of `index`, which may be NULL, that the agent could sort by. */
+static void append_index(struct sort_keys *keys, struct source *source,
+                         const struct rg_index *index)
 {
-    const struct rg_index *key = primary_key(keys->check, source);
-
-    for (size_t i = 0; i < key->part_count; i++) {
-        if (is_pinned(source, key->parts[i].column))
+    for (size_t i = 0; index != NULL && i < index->part_count; i++) {
+        const char *name = index->parts[i].column;
+        const struct rg_column *column = plain_column(keys->check, source, name);
+        if (column == NULL || is_pinned(source, name))
             continue;
 
-        const struct rg_column *column = plain_column(keys->check, source, key->parts[i].column);
-        size_t index = (size_t)(column - source->table->table->columns);
-        source->used[index] = true;
+        size_t place = (size_t)(column - source->table->table->columns);
+        source->used[place] = true;
         append_key(keys,
-                   (struct expr){ .kind = EXPR_COLUMN, .column = { source, index, column, NULL } });
+                   (struct expr){ .kind = EXPR_COLUMN, .column = { source, place, column, NULL } });
     }
 }
 
@@ -140,9 +142,13 @@ void break_ties(struct check *check, struct query *query, enum tie_break how)
     for (; *keys.end != NULL; keys.end = &(*keys.end)->next)
         keys.direction = (*keys.end)->flags & EXPR_DESCENDING;
     if (how == TIES_BY_PRIMARY_KEYS) {
+        /* In the order of the index that it searches, the server can stop at the LIMIT. */
+        if (query->order_by == NULL && query->from->kind == SOURCE_TABLE)
+            append_index(&keys, query->from,
+                         range_index(query->from, query->from->table->guard->ignored));
         for (struct source *source = query->sources; source != NULL; source = source->next) {
             if (!is_determined(query->from, source))
-                append_primary_key(&keys, source);
+                append_index(&keys, source, primary_key(check, source));
         }
         return;
     }

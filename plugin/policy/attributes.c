@@ -48,11 +48,16 @@ bool policy_admits(const struct rg_policy *policy, const struct rg_identity *ide
         const struct policy_attribute *used = &policy->attributes[i];
         struct rg_attribute value;
         bool has_value = find_value(identity, used->name, &value);
-        if (!has_value && used->compared == NULL)
+        if (!has_value && used->use == ATTRIBUTE_READ)
             report(&reporter, RG_FINDING_ERROR, used->origin,
                    "role '%s' uses :%.*s, but agent '%s' has no such attribute", policy->role->name,
                    TEXT_ARGS(used->name), identity->agent);
-        if (has_value && used->compared != NULL && policy->directory.catalog.flavor != RG_SQLITE)
+        if (has_value && used->use == ATTRIBUTE_QUOTED)
+            report(&reporter, RG_FINDING_ERROR, used->origin,
+                   "':%s' is a string, and not the value of :%s; write it without quotes",
+                   value.name, value.name);
+        if (has_value && used->use == ATTRIBUTE_COMPARED &&
+            policy->directory.catalog.flavor != RG_SQLITE)
             check_type(&reporter, used, identity->agent, value);
     }
     return !reporter.failed;

@@ -16,9 +16,16 @@ struct rg_policy {
     size_t attribute_count;
 };
 
+enum attribute_use {
+    ATTRIBUTE_READ,
+    ATTRIBUTE_COMPARED, /* a second entry for the same place */
+    ATTRIBUTE_QUOTED,   /* a string that looks like one */
+};
+
 struct policy_attribute {
     struct rg_text name;
-    const struct rg_column *compared; /* if set, this is a second entry for the same use */
+    enum attribute_use use;
+    const struct rg_column *compared;
     rg_origin origin;
 };
 

@@ -45,7 +45,7 @@ bool trusted_start(struct trusted_sql *sql, const char *text, const char *schema
     return parser_start(&sql->parser, &sql->check) || report_failure(sql);
 }
 
-static bool add_attribute(struct trusted_sql *sql, const struct expr *attribute,
+static bool add_attribute(struct trusted_sql *sql, struct rg_text name, enum attribute_use use,
                           const struct rg_column *compared)
 {
     struct rg_policy *policy = sql->compiler->policy;
@@ -55,20 +55,25 @@ static bool add_attribute(struct trusted_sql *sql, const struct expr *attribute,
     if (attributes == NULL)
         return false;
     attributes[policy->attribute_count++] =
-        (struct policy_attribute){ attribute->text, compared, sql->origin };
+        (struct policy_attribute){ name, use, compared, sql->origin };
     policy->attributes = attributes;
     return true;
 }
 
-static bool note_attribute(void *context, struct expr *expr, enum clause clause)
+static bool note_leaf(void *context, struct expr *expr, enum clause clause)
 {
     (void)clause;
-    return expr->kind != EXPR_ATTRIBUTE || add_attribute(context, expr, NULL);
+    /* SQLite would read a misspelt "name" as a string, and `"name" <> 'x'` would hide nothing. */
+    expr->flags &= (uint16_t)~EXPR_DOUBLE_QUOTED;
+    if (expr->kind == EXPR_STRING && expr->text.len > 1 && expr->text.data[0] == ':')
+        return add_attribute(context, (struct rg_text){ expr->text.data + 1, expr->text.len - 1 },
+                             ATTRIBUTE_QUOTED, NULL);
+    return expr->kind != EXPR_ATTRIBUTE || add_attribute(context, expr->text, ATTRIBUTE_READ, NULL);
 }
 
 bool trusted_parsed(struct trusted_sql *sql, struct query *query)
 {
-    struct visitor visitor = { .context = sql, .expr = note_attribute };
+    struct visitor visitor = { .context = sql, .expr = note_leaf };
 
     if (!parser_finish(&sql->parser))
         return report_failure(sql);
@@ -95,7 +100,7 @@ static bool note_comparison(void *context, struct expr *expr, enum clause clause
     const struct expr *column = is_stored_column(expr->args) ? expr->args : expr->args->next;
     for (const struct expr *operand = expr->args; operand != NULL; operand = operand->next) {
         if (operand->kind == EXPR_ATTRIBUTE && is_stored_column(column) &&
-            !add_attribute(context, operand, column->column.declared))
+            !add_attribute(context, operand->text, ATTRIBUTE_COMPARED, column->column.declared))
             return false;
     }
     return true;
