@@ -9,7 +9,7 @@ static const struct information_column character_sets[] = {
 
 static const struct information_column check_constraints[] = {
     { "CONSTRAINT_CATALOG", INFO_TEXT }, { "CONSTRAINT_SCHEMA", INFO_TEXT },
-    { "TABLE_NAME", INFO_MARIADB },      { "CONSTRAINT_NAME", INFO_TEXT },
+    { "TABLE_NAME", INFO_MARIADB },      { "CONSTRAINT_NAME", INFO_LOWERED },
     { "LEVEL", INFO_MARIADB },           { "CHECK_CLAUSE", INFO_TEXT },
 };
 
@@ -30,7 +30,7 @@ static const struct information_column columns[] = {
     { "TABLE_CATALOG", INFO_EXACT },
     { "TABLE_SCHEMA", INFO_NAME },
     { "TABLE_NAME", INFO_NAME | INFO_INDEXED },
-    { "COLUMN_NAME", INFO_TEXT },
+    { "COLUMN_NAME", INFO_LOWERED },
     { "ORDINAL_POSITION", INFO_NUMBER },
     { "COLUMN_DEFAULT", INFO_EXACT },
     { "IS_NULLABLE", INFO_TEXT },
@@ -54,8 +54,8 @@ static const struct information_column columns[] = {
 };
 
 static const struct information_column column_privileges[] = {
-    { "GRANTEE", INFO_TEXT },      { "TABLE_CATALOG", INFO_TEXT }, { "TABLE_SCHEMA", INFO_TEXT },
-    { "TABLE_NAME", INFO_TEXT },   { "COLUMN_NAME", INFO_TEXT },   { "PRIVILEGE_TYPE", INFO_TEXT },
+    { "GRANTEE", INFO_TEXT },      { "TABLE_CATALOG", INFO_TEXT },  { "TABLE_SCHEMA", INFO_TEXT },
+    { "TABLE_NAME", INFO_TEXT },   { "COLUMN_NAME", INFO_LOWERED }, { "PRIVILEGE_TYPE", INFO_TEXT },
     { "IS_GRANTABLE", INFO_TEXT },
 };
 
@@ -94,16 +94,16 @@ static const struct information_column events[] = {
 static const struct information_column key_column_usage[] = {
     { "CONSTRAINT_CATALOG", INFO_EXACT },
     { "CONSTRAINT_SCHEMA", INFO_NAME },
-    { "CONSTRAINT_NAME", INFO_TEXT },
+    { "CONSTRAINT_NAME", INFO_LOWERED },
     { "TABLE_CATALOG", INFO_EXACT },
     { "TABLE_SCHEMA", INFO_NAME },
     { "TABLE_NAME", INFO_NAME | INFO_INDEXED },
-    { "COLUMN_NAME", INFO_TEXT },
+    { "COLUMN_NAME", INFO_LOWERED },
     { "ORDINAL_POSITION", INFO_NUMBER },
     { "POSITION_IN_UNIQUE_CONSTRAINT", INFO_NUMBER },
     { "REFERENCED_TABLE_SCHEMA", INFO_NAME },
     { "REFERENCED_TABLE_NAME", INFO_NAME | INFO_INDEXED },
-    { "REFERENCED_COLUMN_NAME", INFO_TEXT },
+    { "REFERENCED_COLUMN_NAME", INFO_LOWERED },
 };
 
 static const struct information_column parameters[] = {
@@ -156,10 +156,10 @@ static const struct information_column partitions[] = {
 static const struct information_column referential_constraints[] = {
     { "CONSTRAINT_CATALOG", INFO_EXACT },
     { "CONSTRAINT_SCHEMA", INFO_NAME },
-    { "CONSTRAINT_NAME", INFO_INDEXED },
+    { "CONSTRAINT_NAME", INFO_LOWERED | INFO_INDEXED },
     { "UNIQUE_CONSTRAINT_CATALOG", INFO_EXACT },
     { "UNIQUE_CONSTRAINT_SCHEMA", INFO_NAME },
-    { "UNIQUE_CONSTRAINT_NAME", INFO_TEXT },
+    { "UNIQUE_CONSTRAINT_NAME", INFO_LOWERED },
     { "MATCH_OPTION", INFO_EXACT },
     { "UPDATE_RULE", INFO_EXACT },
     { "DELETE_RULE", INFO_EXACT },
@@ -217,9 +217,9 @@ static const struct information_column statistics[] = {
     { "TABLE_NAME", INFO_NAME | INFO_INDEXED },
     { "NON_UNIQUE", INFO_NUMBER },
     { "INDEX_SCHEMA", INFO_NAME },
-    { "INDEX_NAME", INFO_TEXT },
+    { "INDEX_NAME", INFO_LOWERED },
     { "SEQ_IN_INDEX", INFO_NUMBER },
-    { "COLUMN_NAME", INFO_TEXT },
+    { "COLUMN_NAME", INFO_LOWERED },
     { "COLLATION", INFO_TEXT },
     { "CARDINALITY", INFO_NUMBER },
     { "SUB_PART", INFO_NUMBER },
@@ -261,7 +261,7 @@ static const struct information_column tables[] = {
 
 static const struct information_column table_constraints[] = {
     { "CONSTRAINT_CATALOG", INFO_EXACT },       { "CONSTRAINT_SCHEMA", INFO_NAME },
-    { "CONSTRAINT_NAME", INFO_TEXT },           { "TABLE_SCHEMA", INFO_NAME },
+    { "CONSTRAINT_NAME", INFO_LOWERED },        { "TABLE_SCHEMA", INFO_NAME },
     { "TABLE_NAME", INFO_NAME | INFO_INDEXED }, { "CONSTRAINT_TYPE", INFO_EXACT },
     { "ENFORCED", INFO_EXACT | INFO_MYSQL },
 };
@@ -358,15 +358,33 @@ bool information_flavor_has(enum rg_flavor flavor, unsigned traits)
     return (traits & (flavor == RG_MARIADB ? INFO_MYSQL : INFO_MARIADB)) == 0;
 }
 
-enum name_comparison information_comparison(const struct rg_catalog *catalog, unsigned traits)
+const char *information_collation_name(enum information_collation collation)
 {
-    bool exact_name = (traits & INFO_NAME) && catalog->lower_case_table_names == 0;
+    static const char *const names[] = {
+        [INFO_COLLATE_GENERAL] = "utf8mb3_general_ci",
+        [INFO_COLLATE_LOWERED] = "utf8mb3_tolower_ci",
+        [INFO_COLLATE_EXACT] = "utf8mb3_bin",
+        [INFO_COLLATE_BYTES] = "binary",
+    };
 
-    if (catalog->flavor == RG_MARIADB && exact_name)
-        return COMPARE_FOLDED_BUT_FOR_EQUALITY;
-    if (catalog->flavor == RG_MYSQL && (exact_name || (traits & INFO_EXACT)))
-        return COMPARE_EXACT;
-    return COMPARE_FOLDED;
+    return names[collation];
+}
+
+enum information_collation information_collation_of(const struct rg_catalog *catalog,
+                                                    unsigned traits)
+{
+    if (catalog->flavor != RG_MYSQL)
+        return INFO_COLLATE_GENERAL;
+    if ((traits & INFO_EXACT) || ((traits & INFO_NAME) && catalog->lower_case_table_names == 0))
+        return INFO_COLLATE_EXACT;
+    return traits & (INFO_NAME | INFO_LOWERED) ? INFO_COLLATE_LOWERED : INFO_COLLATE_GENERAL;
+}
+
+bool information_is_looked_up(const struct rg_catalog *catalog, const char *column)
+{
+    return catalog->flavor == RG_MARIADB && catalog->lower_case_table_names == 0 &&
+           (strcmp(column, "TABLE_NAME") == 0 || strcmp(column, "TABLE_SCHEMA") == 0 ||
+            strcmp(column, "SCHEMA_NAME") == 0 || strcmp(column, "CONSTRAINT_SCHEMA") == 0);
 }
 
 static struct rg_column describe_column(const struct information_column *column,
@@ -387,12 +405,11 @@ static struct rg_column describe_column(const struct information_column *column,
     };
 
     if (!(column->traits & INFO_NUMBER)) {
-        bool exact = information_comparison(catalog, column->traits) == COMPARE_EXACT;
-
         described.data_type = "text";
         described.column_type = "text";
         described.charset = INFORMATION_CHARSET;
-        described.collation = exact ? INFORMATION_EXACT_COLLATION : INFORMATION_COLLATION;
+        described.collation =
+            information_collation_name(information_collation_of(catalog, column->traits));
     }
     return described;
 }

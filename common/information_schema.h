@@ -2,7 +2,8 @@
  * information_schema.h: the tables that RG_KIND_METADATA statements read.
  *
  * The plugin binds against these definitions, and the host builds a SQLite database from them. That
- * database has every column, whatever the flavour.
+ * database has every column, whatever the flavour, and the collations below. docs/metadata.md lists
+ * the functions that it must have.
  */
 #ifndef COMMON_INFORMATION_SCHEMA_H
 #define COMMON_INFORMATION_SCHEMA_H
@@ -13,8 +14,6 @@
 
 #define INFORMATION_SCHEMA "information_schema"
 #define INFORMATION_CHARSET "utf8mb3"
-#define INFORMATION_COLLATION "utf8mb3_general_ci"
-#define INFORMATION_EXACT_COLLATION "utf8mb3_bin"
 
 /* What is reported where there is no server to ask. */
 #define DEFAULT_CHARSET "utf8mb4"
@@ -29,6 +28,7 @@ enum information_trait {
     INFO_MARIADB = 1 << 4, /* only there */
     INFO_MYSQL = 1 << 5,   /* only there, and for SQLite */
     INFO_PRIVATE = 1 << 6, /* only SHOW statements read it */
+    INFO_LOWERED = 1 << 7, /* compared in lower case on MySQL */
 };
 
 struct information_column {
@@ -42,11 +42,12 @@ struct information_table {
     size_t column_count;
 };
 
-enum name_comparison {
-    COMPARE_FOLDED,
-    COMPARE_EXACT,
-    /* MariaDB sorts and matches names in any case, but looks one up for `=` as it is spelt. */
-    COMPARE_FOLDED_BUT_FOR_EQUALITY,
+/* Where two meet, the later wins. All but the last ignore trailing spaces. */
+enum information_collation {
+    INFO_COLLATE_GENERAL, /* in upper case, and without accents */
+    INFO_COLLATE_LOWERED,
+    INFO_COLLATE_EXACT,
+    INFO_COLLATE_BYTES,
 };
 
 static inline bool information_schema_is_named(struct rg_text schema)
@@ -59,7 +60,11 @@ const struct information_table *information_tables(size_t *count);
 const struct information_table *information_find_table(struct rg_text name);
 
 bool information_flavor_has(enum rg_flavor flavor, unsigned traits);
-enum name_comparison information_comparison(const struct rg_catalog *catalog, unsigned traits);
+const char *information_collation_name(enum information_collation collation);
+enum information_collation information_collation_of(const struct rg_catalog *catalog,
+                                                    unsigned traits);
+/* MariaDB sorts and matches names in any case, but looks some up for `=` as they are spelt. */
+bool information_is_looked_up(const struct rg_catalog *catalog, const char *column);
 
 /* The table as a client of this catalog's server sees it. NULL if out of memory. */
 struct rg_table *information_describe(const struct information_table *table,

@@ -1,0 +1,141 @@
+#include "proxy/metadata/metadata.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "proxy/metadata/arguments.h"
+#include "proxy/metadata/database.h"
+#include "proxy/metadata/definition.h"
+#include "proxy/metadata/functions.h"
+#include "proxy/metadata/listing.h"
+#include "proxy/source/sqlite/sqlite_source.h"
+
+struct metadata {
+    struct sqlite_content content;
+    const struct rg_catalog *visible;
+
+    /* The first reader makes these, and all share them. */
+    pthread_mutex_t lock;
+    locale_t letters;
+    struct arena arena;
+    struct rg_catalog listing;
+    unsigned char *image;
+    sqlite3_int64 image_size;
+};
+
+static int build_image(struct metadata *metadata)
+{
+    sqlite3 *db = NULL;
+
+    if (metadata->letters == NULL)
+        metadata->letters = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    arena_reset(&metadata->arena);
+    if (metadata->letters == NULL ||
+        !listing_make(&metadata->listing, metadata->visible, &metadata->arena))
+        return SQLITE_NOMEM;
+
+    int status =
+        sqlite3_open_v2(":memory:", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    if (status == SQLITE_OK)
+        status = collations_register(db, metadata->letters);
+    if (status == SQLITE_OK)
+        status = database_write(db, &metadata->listing);
+    if (status == SQLITE_OK) {
+        metadata->image = sqlite3_serialize(db, "main", &metadata->image_size, 0);
+        status = metadata->image != NULL ? SQLITE_OK : SQLITE_NOMEM;
+    }
+    sqlite3_close(db);
+    return status;
+}
+
+static struct definition start_definition(sqlite3_context *context, sqlite3_value *ansi_quotes)
+{
+    return (struct definition){ .catalog = sqlite3_user_data(context),
+                                .quote = sqlite3_value_int(ansi_quotes) ? '"' : '`' };
+}
+
+/* These two take a rowid, and whether the session has ANSI_QUOTES. */
+static void table_definition(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    struct definition definition = start_definition(context, args[1]);
+    size_t index = (size_t)sqlite3_value_int64(args[0]) - 1;
+
+    (void)count;
+    if (index < definition.catalog->table_count)
+        define_table(&definition, &definition.catalog->tables[index]);
+    give_buffer(context, &definition.text);
+}
+
+static void schema_definition(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    struct definition definition = start_definition(context, args[1]);
+    size_t index = (size_t)sqlite3_value_int64(args[0]) - 1;
+
+    (void)count;
+    if (index < definition.catalog->schema_count)
+        define_schema(&definition, &definition.catalog->schemas[index]);
+    give_buffer(context, &definition.text);
+}
+
+static int register_all(struct metadata *metadata, sqlite3 *db)
+{
+    int status = collations_register(db, metadata->letters);
+
+    if (status == SQLITE_OK)
+        status = functions_register(db, metadata->letters);
+    if (status == SQLITE_OK)
+        status = group_concat_register(db, metadata->letters);
+    if (status == SQLITE_OK)
+        status = sqlite3_create_function(db, "table_definition", 2, SQLITE_UTF8, &metadata->listing,
+                                         table_definition, NULL, NULL);
+    if (status == SQLITE_OK)
+        status = sqlite3_create_function(db, "schema_definition", 2, SQLITE_UTF8,
+                                         &metadata->listing, schema_definition, NULL, NULL);
+    return status;
+}
+
+static int fill(struct sqlite_content *content, sqlite3 *db)
+{
+    struct metadata *metadata = CONTAINER_OF(content, struct metadata, content);
+
+    pthread_mutex_lock(&metadata->lock);
+    int status = metadata->image != NULL ? SQLITE_OK : build_image(metadata);
+    pthread_mutex_unlock(&metadata->lock);
+
+    if (status == SQLITE_OK)
+        status = register_all(metadata, db);
+    if (status == SQLITE_OK)
+        status = sqlite3_deserialize(db, "main", metadata->image, metadata->image_size,
+                                     metadata->image_size, SQLITE_DESERIALIZE_READONLY);
+    if (status == SQLITE_OK)
+        status = sqlite3_db_config(db, SQLITE_DBCONFIG_MAINDBNAME, INFORMATION_SCHEMA);
+    return status;
+}
+
+static void free_metadata(struct sqlite_content *content)
+{
+    struct metadata *metadata = CONTAINER_OF(content, struct metadata, content);
+
+    if (metadata->letters != NULL)
+        freelocale(metadata->letters);
+    sqlite3_free(metadata->image);
+    arena_free(&metadata->arena);
+    pthread_mutex_destroy(&metadata->lock);
+    free(metadata);
+}
+
+struct source *metadata_source_open(const struct rg_catalog *visible)
+{
+    struct metadata *metadata = calloc(1, sizeof *metadata);
+
+    if (metadata == NULL)
+        return NULL;
+    metadata->content = (struct sqlite_content){ fill, free_metadata };
+    metadata->visible = visible;
+    pthread_mutex_init(&metadata->lock, NULL);
+
+    struct source *source = sqlite_source_in_memory(&metadata->content);
+    if (source == NULL)
+        free_metadata(&metadata->content);
+    return source;
+}
