@@ -42,7 +42,7 @@ enum progress command_set(struct exchange *exchange)
 {
     /* A prepared statement keeps the settings that it was prepared under. */
     if (!applied_has_settings(&exchange->applied, exchange->job))
-        statements_clear(&exchange->statements, &exchange->output);
+        handles_clear(&exchange->handles, &exchange->output);
 
     size_t packet = begin(exchange, COM_QUERY, AWAIT_SET_REPLY, FOR_RESULT);
     applied_change(&exchange->applied, exchange->job, exchange->mariadb, &exchange->output);
@@ -91,7 +91,7 @@ enum progress command_execute(struct exchange *exchange)
     struct buffer *output = &exchange->output;
     size_t packet = begin(exchange, COM_STMT_EXECUTE, AWAIT_COLUMN_COUNT, FOR_RESULT);
 
-    write_uint(output, exchange->statement->id, 4);
+    write_uint(output, exchange->handle->id, 4);
     write_uint(output, CURSOR_TYPE_NO_CURSOR, 1);
     write_uint(output, 1, 4); /* iterations */
     if (job->parameter_count > 0)
@@ -103,7 +103,7 @@ enum progress command_show_warnings(struct exchange *exchange)
 {
     size_t packet = begin(exchange, COM_QUERY, AWAIT_COLUMN_COUNT, FOR_WARNINGS);
 
-    exchange->statement = NULL;
+    exchange->handle = NULL;
     buffer_append_string(&exchange->output, "SHOW WARNINGS");
     return end(exchange, packet);
 }

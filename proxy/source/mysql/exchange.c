@@ -18,12 +18,12 @@ enum {
 void exchange_init(struct exchange *exchange, bool mariadb, uint64_t max_packet)
 {
     *exchange = (struct exchange){ .mariadb = mariadb, .max_packet = max_packet };
-    statements_init(&exchange->statements);
+    handles_init(&exchange->handles);
 }
 
 void exchange_free(struct exchange *exchange)
 {
-    statements_clear(&exchange->statements, &exchange->output);
+    handles_clear(&exchange->handles, &exchange->output);
     applied_forget(&exchange->applied);
     buffer_free(&exchange->output);
     buffer_free(&exchange->definitions);
@@ -42,8 +42,8 @@ static enum progress run_job(struct exchange *exchange)
         return command_prepare(exchange);
     if (job->format == ROW_TEXT)
         return command_query(exchange);
-    exchange->statement = statements_find(&exchange->statements, job);
-    return exchange->statement != NULL ? command_execute(exchange) : command_prepare(exchange);
+    exchange->handle = handles_find(&exchange->handles, job);
+    return exchange->handle != NULL ? command_execute(exchange) : command_prepare(exchange);
 }
 
 enum progress exchange_begin(struct exchange *exchange, struct job *job)
@@ -72,9 +72,9 @@ void exchange_end(struct exchange *exchange, struct report *report)
     exchange->arena = (struct arena){ 0 };
     exchange->warnings = NULL;
     exchange->job = NULL;
-    exchange->statement = NULL;
+    exchange->handle = NULL;
     exchange->awaited = AWAIT_NOTHING;
-    statements_trim(&exchange->statements, &exchange->output);
+    handles_trim(&exchange->handles, &exchange->output);
     buffer_recycle(&exchange->definitions, KEPT_BUFFER_CAPACITY);
     buffer_recycle(&exchange->shortener.row, 0);
 }
@@ -114,14 +114,14 @@ static enum progress on_error(struct exchange *exchange, struct rg_text payload)
     if (of_settings)
         applied_forget(&exchange->applied);
     /* MariaDB may count definitions as sent that the error replaced. */
-    if (exchange->statement != NULL || number == ER_MAX_PREPARED_STMT_COUNT_REACHED)
-        statements_clear(&exchange->statements, &exchange->output);
+    if (exchange->handle != NULL || number == ER_MAX_PREPARED_STMT_COUNT_REACHED)
+        handles_clear(&exchange->handles, &exchange->output);
     return PROGRESS_FINISHED;
 }
 
 static struct buffer *definitions_of(struct exchange *exchange)
 {
-    return exchange->statement != NULL ? &exchange->statement->definitions : &exchange->definitions;
+    return exchange->handle != NULL ? &exchange->handle->definitions : &exchange->definitions;
 }
 
 /* MariaDB puts extended metadata in the middle, so the fixed fields are found from the end. */
@@ -189,8 +189,8 @@ static enum progress on_prepare_reply(struct exchange *exchange, struct rg_text 
         write_statement_close(&exchange->output, id);
         return PROGRESS_WAITING;
     }
-    exchange->statement = statements_add(&exchange->statements, exchange->job, id);
-    return exchange->statement != NULL && parameter_count == exchange->job->parameter_count
+    exchange->handle = handles_add(&exchange->handles, exchange->job, id);
+    return exchange->handle != NULL && parameter_count == exchange->job->parameter_count
                ? PROGRESS_WAITING
                : PROGRESS_BROKEN;
 }

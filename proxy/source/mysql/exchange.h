@@ -5,8 +5,8 @@
 
 #include "common/arena.h"
 #include "proxy/source/mysql/applied.h"
+#include "proxy/source/mysql/handles.h"
 #include "proxy/source/mysql/shortener.h"
-#include "proxy/source/mysql/statements.h"
 
 /* exchange_feed never leaves more than this for the next call. */
 enum {
@@ -45,13 +45,13 @@ struct exchange {
     bool mariadb;
     uint64_t max_packet;
     struct applied applied;
-    struct statements statements;
+    struct handles handles;
 
     enum awaited awaited;
     enum purpose purpose;
-    struct statement *statement; /* that is being prepared or run, if it is to be kept */
+    struct handle *handle; /* that is being prepared or run, if it is to be kept */
     size_t column_count;
-    struct buffer definitions; /* unless `statement` has them */
+    struct buffer definitions; /* unless `handle` has them */
     struct buffer columns;     /* of struct column */
     struct shortener shortener;
 
