@@ -13,6 +13,7 @@ struct access_datasource {
     struct source *source;
     bool ready;                  /* its catalog has been read */
     struct rg_error unavailable; /* if not, why not, in words for an agent */
+    size_t disabled_rules;       /* that the catalog does not bear out */
 };
 
 struct access_role {

@@ -9,6 +9,8 @@ static const struct command {
     const char *summary;
 } commands[] = {
     { "serve", command_serve, "run the gateway" },
+    { "init", command_init, "print a configuration for the database at READGATE_URL" },
+    { "check", command_check, "try a configuration, or a statement against it" },
     { "secret", command_secret, "make an agent's secret and its password_hash line" },
 };
 
