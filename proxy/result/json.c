@@ -5,11 +5,6 @@
 
 #include "common/utf8.h"
 
-static bool is_plain_ascii(unsigned char byte)
-{
-    return byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\';
-}
-
 /* Writes the first character of `text`, which is not plain ASCII, and returns its length. */
 static size_t append_special(struct buffer *out, struct rg_text text)
 {
@@ -43,7 +38,7 @@ void json_append_string(struct buffer *out, struct rg_text text)
     while (at < text.len) {
         size_t start = at;
 
-        while (at < text.len && is_plain_ascii((unsigned char)text.data[at]))
+        while (at < text.len && json_is_plain(text.data[at]))
             at++;
         buffer_append(out, text.data + start, at - start);
         if (at < text.len)
@@ -62,6 +57,20 @@ void json_append_optional(struct buffer *out, const char *name, const char *valu
     json_append_string(out, text_of(value));
 }
 
+void json_append_requoted(struct buffer *out, struct rg_text json)
+{
+    char *end = buffer_reserve(out, 2 * json.len);
+
+    if (end == NULL)
+        return;
+    for (size_t i = 0; i < json.len; i++) {
+        *end = '\\';
+        end += json.data[i] == '"' || json.data[i] == '\\';
+        *end++ = json.data[i];
+    }
+    out->len = (size_t)(end - out->data);
+}
+
 size_t json_requoted_size(struct rg_text json)
 {
     size_t size = json.len;
@@ -71,7 +80,36 @@ size_t json_requoted_size(struct rg_text json)
     return size;
 }
 
-void append_base64(struct buffer *out, struct rg_text bytes)
+void json_separate(struct buffer *out)
+{
+    if (out->len > 0 && out->data[out->len - 1] != '[' && out->data[out->len - 1] != '{')
+        buffer_append_byte(out, ',');
+}
+
+bool base64_decode(struct buffer *out, struct rg_text text)
+{
+    size_t padding = 0;
+
+    while (padding < 2 && padding < text.len && text.data[text.len - 1 - padding] == '=')
+        padding++;
+    /* OpenSSL would take "=" anywhere, and skip blanks at the ends. */
+    for (size_t i = 0; i < text.len - padding; i++) {
+        if (text.data[i] < '+' || text.data[i] == '=')
+            return false;
+    }
+
+    char *end = text.len % 4 == 0 && text.len < INT_MAX ? buffer_reserve(out, text.len) : NULL;
+    if (end == NULL)
+        return false;
+    int len =
+        EVP_DecodeBlock((unsigned char *)end, (const unsigned char *)text.data, (int)text.len);
+    if (len < 0 || (size_t)len != text.len / 4 * 3)
+        return false;
+    out->len += (size_t)len - padding;
+    return true;
+}
+
+static void append_base64(struct buffer *out, struct rg_text bytes)
 {
     char *end = bytes.len < INT_MAX / 2 ? buffer_reserve(out, (bytes.len + 2) / 3 * 4 + 1) : NULL;
 
@@ -90,11 +128,10 @@ static size_t skip_digits(struct rg_text text, size_t at)
     return at;
 }
 
-/* Digits with an optional fraction and exponent. Not "Inf", which SQLite can hold. */
-static bool is_unsigned_number(struct rg_text text)
+size_t json_number_length(struct rg_text text)
 {
-    size_t start = 0;
-    size_t at = skip_digits(text, start);
+    size_t start = text.len > 0 && text.data[0] == '-';
+    size_t at = start < text.len && text.data[start] == '0' ? start + 1 : skip_digits(text, start);
 
     if (at > start && at < text.len && text.data[at] == '.') {
         start = at + 1;
@@ -104,7 +141,13 @@ static bool is_unsigned_number(struct rg_text text)
         start = at + 1 + (text.data[at + 1] == '-' || text.data[at + 1] == '+');
         at = skip_digits(text, start);
     }
-    return at > start && at == text.len;
+    return at > start ? at : 0;
+}
+
+/* Not "Inf", which SQLite can hold. */
+static bool is_number(struct rg_text text)
+{
+    return text.len > 0 && json_number_length(text) == text.len;
 }
 
 static bool is_exact_integer(struct rg_text digits)
@@ -124,7 +167,7 @@ static void append_number(struct buffer *out, const struct cell *cell)
         rest.data++;
         rest.len--;
     }
-    if (cell->kind == CELL_INTEGER ? is_exact_integer(rest) : is_unsigned_number(rest)) {
+    if (cell->kind == CELL_INTEGER ? is_exact_integer(rest) : is_number(rest)) {
         buffer_append(out, "-", sign);
         buffer_append_text(out, rest);
     } else {

@@ -1,0 +1,315 @@
+/*
+ * The older generation has sessions. Ours are only random names: one tells which client a
+ * cancellation comes from, and names the run of calls that name none. Nothing is kept about them,
+ * so they never expire, and any gateway behind a load balancer takes them.
+ */
+#include "proxy/mcp/http_transport.h"
+
+#include <event2/buffer.h>
+#include <openssl/rand.h>
+#include <stdlib.h>
+
+#include "common/error.h"
+#include "proxy/base/clock.h"
+#include "proxy/mcp/exchange.h"
+#include "proxy/mcp/http_headers.h"
+#include "proxy/net/throttle.h"
+#include "proxy/settings/secret.h"
+#include "proxy/settings/text_file.h"
+
+#define FRONT "mcp-http"
+#define SESSION_HEADER "Mcp-Session-Id"
+
+enum {
+    SESSION_RANDOM_BYTES = 16,
+    SESSION_ID_LEN = 2 * SESSION_RANDOM_BYTES,
+};
+
+struct post {
+    struct exchange exchange;
+    struct http_transport *transport;
+    struct http_connection *connection;
+    struct http_waiter waiter;
+    struct event verdict; /* of a token, while the throttle holds it back */
+    size_t agent_slot;
+    struct buffer session_run; /* the run of its session; empty if it has none */
+    LIST_ENTRY(post) link;
+};
+
+struct http_transport {
+    struct worker *worker;
+    struct throttle *throttle;
+    LIST_HEAD(, post) posts;
+};
+
+static void free_post(struct post *post)
+{
+    LIST_REMOVE(post, link);
+    event_del(&post->verdict);
+    exchange_free(&post->exchange);
+    buffer_free(&post->session_run);
+    free(post);
+}
+
+static void on_abandoned(struct http_waiter *waiter)
+{
+    free_post(CONTAINER_OF(waiter, struct post, waiter));
+}
+
+static void send_json(struct http_connection *connection, int status, const struct buffer *json)
+{
+    if (json->failed)
+        http_reply(connection, HTTP_INTERNAL, NULL, TEXT(""));
+    else
+        http_reply(connection, status, "application/json", buffer_text(json));
+}
+
+static void send_fault(struct http_connection *connection, int status, struct rg_text id,
+                       const struct rpc_fault *fault)
+{
+    struct buffer json = { 0 };
+
+    reply_fault(&json, id, fault);
+    send_json(connection, status, &json);
+    buffer_free(&json);
+}
+
+static void refuse(struct http_connection *connection, int status, const char *reason)
+{
+    struct rpc_fault fault;
+
+    fault_set(&fault, RPC_INVALID_REQUEST, "%s", reason);
+    send_fault(connection, status, TEXT(""), &fault);
+}
+
+static void refuse_token(struct http_connection *connection, bool present)
+{
+    http_add_header(connection, "WWW-Authenticate",
+                    present ? "Bearer realm=\"readgate\", error=\"invalid_token\""
+                            : "Bearer realm=\"readgate\"");
+    refuse(connection, HTTP_UNAUTHORIZED,
+           "access denied: send the header \"Authorization: Bearer NAME:SECRET\"");
+}
+
+/* Clients of the older generation read a JSON-RPC error only under 200. */
+static int status_of(const struct exchange *exchange)
+{
+    if (exchange->fault == RPC_UNSUPPORTED_VERSION)
+        return HTTP_BADREQUEST;
+    return exchange->modern && exchange->fault == RPC_METHOD_NOT_FOUND ? HTTP_NOTFOUND : HTTP_OK;
+}
+
+static void on_answered(struct exchange *exchange)
+{
+    struct post *post = CONTAINER_OF(exchange, struct post, exchange);
+
+    send_json(post->connection, status_of(exchange), &exchange->reply);
+    free_post(post);
+}
+
+static void name_session(const struct http_connection *connection)
+{
+    unsigned char random[SESSION_RANDOM_BYTES];
+    struct buffer id = { 0 };
+
+    if (RAND_bytes(random, sizeof random) != 1)
+        return;
+    buffer_append_hex(&id, (struct rg_text){ (const char *)random, sizeof random });
+    if (buffer_string(&id) != NULL)
+        http_add_header(connection, SESSION_HEADER, id.data);
+    buffer_free(&id);
+}
+
+static void read_session(struct post *post)
+{
+    const char *id = http_header(post->connection, SESSION_HEADER);
+
+    if (id == NULL || strlen(id) != SESSION_ID_LEN || strspn(id, "0123456789abcdef") != strlen(id))
+        return;
+    buffer_append_string(&post->session_run, FRONT "-");
+    buffer_append_string(&post->session_run, id);
+}
+
+static bool is_named_by(const struct post *post, const struct post *cancellation, struct rg_text id)
+{
+    return post->agent_slot == cancellation->agent_slot &&
+           text_equal(buffer_text(&post->session_run), buffer_text(&cancellation->session_run)) &&
+           text_equal(buffer_text(&post->exchange.id), id);
+}
+
+/* Without a session, the id could be that of any client of the agent. */
+static void take_notification(struct post *post, struct mcp_message *message)
+{
+    struct buffer id = { 0 };
+    struct post *named = post->session_run.len > 0 && message_cancels(message, &id)
+                             ? LIST_FIRST(&post->transport->posts)
+                             : NULL;
+
+    while (named != NULL && !is_named_by(named, post, buffer_text(&id)))
+        named = LIST_NEXT(named, link);
+    if (named != NULL) {
+        /* A cancelled request gets no response, which only a stream can express. */
+        http_reply(named->connection, HTTP_OK, "text/event-stream", TEXT(""));
+        free_post(named);
+    }
+    buffer_free(&id);
+    http_reply(post->connection, HTTP_ACCEPTED, NULL, TEXT(""));
+    free_post(post);
+}
+
+static void take_message(struct post *post, const struct access_agent *agent,
+                         struct mcp_message *message)
+{
+    const struct http_connection *connection = post->connection;
+    struct mcp_client client = {
+        .agent = agent,
+        .origin = { .front = FRONT,
+                    .client = connection->peer.text,
+                    .connection_id = connection->id },
+    };
+
+    post->agent_slot = agent->slot;
+    if (message->version.data == NULL)
+        read_session(post);
+    if (message->id.len == 0) {
+        take_notification(post, message);
+        return;
+    }
+    if (message->version.data == NULL && text_equal(message->method, TEXT("initialize")))
+        name_session(connection);
+    if (post->session_run.len > 0)
+        client.run_id = buffer_text(&post->session_run);
+    exchange_start(&post->exchange, &client, message);
+}
+
+static void read_body(struct post *post, const struct access_agent *agent)
+{
+    struct http_connection *connection = post->connection;
+    struct evbuffer *input = evhttp_request_get_input_buffer(connection->request);
+    const char *body = (const char *)evbuffer_pullup(input, -1);
+    struct rg_text text =
+        body != NULL ? (struct rg_text){ body, evbuffer_get_length(input) } : TEXT("");
+    struct mcp_message message;
+    struct rpc_fault fault;
+
+    if (message_read(&message, without_byte_order_mark(text), &fault) &&
+        headers_match(connection, &message, &fault)) {
+        evbuffer_drain(input, text.len);
+        take_message(post, agent, &message);
+    } else {
+        send_fault(connection, HTTP_BADREQUEST, buffer_text(&message.id), &fault);
+        free_post(post);
+    }
+    message_free(&message);
+}
+
+/* `agent` is NULL for a wrong token. */
+static void give_verdict(struct post *post, const struct access_agent *agent)
+{
+    struct http_connection *connection = post->connection;
+
+    connection->trusted = agent != NULL;
+    if (agent == NULL) {
+        refuse_token(connection, true);
+    } else if (evhttp_request_get_command(connection->request) != EVHTTP_REQ_POST) {
+        http_add_header(connection, "Allow", "POST");
+        refuse(connection, HTTP_BADMETHOD, "this server takes only POST, and has no event stream");
+    } else if (!headers_announce_json(connection)) {
+        refuse(connection, HTTP_UNSUPPORTED_MEDIA_TYPE, "Content-Type must be application/json");
+    } else {
+        read_body(post, agent);
+        return;
+    }
+    free_post(post);
+}
+
+static const struct access_agent *authenticate(const struct worker *worker,
+                                               struct bearer_token token)
+{
+    const struct access_agent *agent = access_find_agent(worker->access, token.agent);
+
+    return secret_matches(agent != NULL ? agent->settings : NULL, token.secret) ? agent : NULL;
+}
+
+/* The settings may have changed while the verdict was held. */
+static void on_verdict_due(evutil_socket_t fd, short what, void *context)
+{
+    struct post *post = context;
+
+    (void)fd;
+    (void)what;
+    give_verdict(post, authenticate(post->transport->worker, headers_token(post->connection)));
+}
+
+static struct post *open_post(struct http_transport *transport, struct http_connection *connection)
+{
+    struct post *post = calloc(1, sizeof *post);
+
+    if (post == NULL)
+        return NULL;
+    post->transport = transport;
+    post->connection = connection;
+    post->waiter.abandoned = on_abandoned;
+    post->exchange.worker = transport->worker;
+    post->exchange.answered = on_answered;
+    evtimer_assign(&post->verdict, transport->worker->loop->base, on_verdict_due, post);
+    LIST_INSERT_HEAD(&transport->posts, post, link);
+    http_wait(connection, &post->waiter);
+    return post;
+}
+
+void http_transport_serve(struct http_transport *transport, struct http_connection *connection)
+{
+    struct bearer_token token = headers_token(connection);
+    struct rg_error error;
+
+    if (!token.present) {
+        refuse_token(connection, false);
+        return;
+    }
+
+    const struct access_agent *agent = authenticate(transport->worker, token);
+    int64_t delay = throttle_login(transport->throttle, &connection->peer, token.agent,
+                                   agent != NULL, clock_steady(), &error);
+    if (delay == THROTTLE_REFUSED) {
+        http_add_header(connection, "Retry-After", "30");
+        refuse(connection, HTTP_TOO_MANY_REQUESTS, error.message);
+        return;
+    }
+    if (agent == NULL) {
+        error_set(&error, RG_ACCESS_DENIED, "Access denied: the bearer token is wrong");
+        call_record_failed_login(transport->worker, FRONT, connection->peer.text, token.agent,
+                                 &error);
+    }
+
+    struct post *post = open_post(transport, connection);
+    struct timeval wait = clock_timeval(delay);
+    if (post == NULL)
+        http_reply(connection, HTTP_INTERNAL, NULL, TEXT(""));
+    else if (delay == 0)
+        give_verdict(post, agent);
+    else if (event_add(&post->verdict, &wait) != 0)
+        give_verdict(post, NULL);
+}
+
+struct http_transport *http_transport_new(struct worker *worker)
+{
+    struct http_transport *transport = calloc(1, sizeof *transport);
+
+    if (transport == NULL)
+        return NULL;
+    transport->worker = worker;
+    transport->throttle = throttle_new();
+    if (transport->throttle != NULL)
+        return transport;
+    free(transport);
+    return NULL;
+}
+
+void http_transport_free(struct http_transport *transport)
+{
+    if (transport == NULL)
+        return;
+    throttle_free(transport->throttle);
+    free(transport);
+}
