@@ -11,6 +11,7 @@
 #include "proxy/base/log.h"
 #include "proxy/gateway/parts.h"
 #include "proxy/http/http_front.h"
+#include "proxy/monitor/monitor.h"
 #include "proxy/mysql_front/mysql_front.h"
 
 #define DRAIN_INTERVAL (5 * MILLISECOND)
@@ -29,6 +30,7 @@ struct service {
     struct gateway *gateway;
     struct shift *shifts;
     struct http_front *http_front;
+    struct monitor monitor;
     struct event signals;
     struct event drain_check;
     int64_t drain_deadline; /* 0 until draining */
@@ -67,6 +69,7 @@ static void begin_draining(struct service *service)
 
     log_info("draining: running queries get up to %llu ms", (unsigned long long)timeout_ms);
     service->drain_deadline = clock_steady() + (int64_t)timeout_ms * MILLISECOND;
+    service->monitor.draining = true;
     for (size_t i = 0; i < gateway->count; i++)
         loop_post(gateway->loops[i], &service->shifts[i].drain);
     if (service->http_front != NULL)
@@ -120,11 +123,13 @@ static bool open_fronts(struct service *service, struct rg_error *error)
     struct worker *first = gateway->workers[0];
 
     if (first->access->settings->http != NULL) {
-        service->http_front = http_front_open(first, NULL, 0, NULL, error);
+        service->http_front =
+            http_front_open(first, monitor_pages, MONITOR_PAGE_COUNT, &service->monitor, error);
         if (service->http_front == NULL)
             return false;
     }
     gateway->mysql_front = mysql_front_open(gateway->workers, gateway->count, error);
+    service->monitor = (struct monitor){ .worker = first, .mysql_front = gateway->mysql_front };
     return gateway->mysql_front != NULL;
 }
 
