@@ -11,6 +11,8 @@ static const struct command {
     { "serve", command_serve, "run the gateway" },
     { "init", command_init, "print a configuration for the database at READGATE_URL" },
     { "check", command_check, "try a configuration, or a statement against it" },
+    { "query", command_query, "run one query, and print a table, JSON or CSV" },
+    { "mcp", command_mcp, "serve MCP on standard input and output" },
     { "secret", command_secret, "make an agent's secret and its password_hash line" },
 };
 
