@@ -3,7 +3,7 @@
 #include <mysqld_error.h>
 
 #include "common/error.h"
-#include "proxy/source/mysql/commands.h"
+#include "proxy/source/mysql/requests.h"
 
 enum {
     EOF_PACKET_MAX_LEN = 8,
@@ -21,7 +21,7 @@ void exchange_init(struct exchange *exchange, bool mariadb, uint64_t max_packet)
     handles_init(&exchange->handles);
 }
 
-void exchange_free(struct exchange *exchange)
+void exchange_clear(struct exchange *exchange)
 {
     handles_clear(&exchange->handles, &exchange->output);
     applied_forget(&exchange->applied);
@@ -39,11 +39,11 @@ static enum progress run_job(struct exchange *exchange)
     if (exchange->stopped || job->kind == JOB_CONFIGURE)
         return PROGRESS_FINISHED;
     if (job->kind == JOB_DESCRIBE)
-        return command_prepare(exchange);
+        return request_prepare(exchange);
     if (job->format == ROW_TEXT)
-        return command_query(exchange);
+        return request_query(exchange);
     exchange->handle = handles_find(&exchange->handles, job);
-    return exchange->handle != NULL ? command_execute(exchange) : command_prepare(exchange);
+    return exchange->handle != NULL ? request_execute(exchange) : request_prepare(exchange);
 }
 
 enum progress exchange_begin(struct exchange *exchange, struct job *job)
@@ -54,7 +54,7 @@ enum progress exchange_begin(struct exchange *exchange, struct job *job)
     exchange->failed = false;
     exchange->warning_count = 0;
     exchange->reported_warning_count = 0;
-    return applied_suits(&exchange->applied, job) ? run_job(exchange) : command_set(exchange);
+    return applied_suits(&exchange->applied, job) ? run_job(exchange) : request_set(exchange);
 }
 
 void exchange_end(struct exchange *exchange, struct report *report)
@@ -223,7 +223,7 @@ static enum progress on_definition(struct exchange *exchange, struct rg_text pay
         return PROGRESS_WAITING;
     }
     if (exchange->job->kind == JOB_RUN)
-        return exchange->stopped ? PROGRESS_FINISHED : command_execute(exchange);
+        return exchange->stopped ? PROGRESS_FINISHED : request_execute(exchange);
     deliver_columns(exchange);
     return PROGRESS_FINISHED;
 }
@@ -260,7 +260,7 @@ static enum progress on_end_of_rows(struct exchange *exchange, struct rg_text pa
         return PROGRESS_BROKEN;
     deliver_columns(exchange);
     if (exchange->reported_warning_count > 0 && exchange->job->wants_warnings && !exchange->stopped)
-        return command_show_warnings(exchange);
+        return request_show_warnings(exchange);
     return PROGRESS_FINISHED;
 }
 

@@ -71,7 +71,7 @@ struct report {
 };
 
 void exchange_init(struct exchange *exchange, bool mariadb, uint64_t max_packet);
-void exchange_free(struct exchange *exchange);
+void exchange_clear(struct exchange *exchange);
 
 enum progress exchange_begin(struct exchange *exchange, struct job *job);
 /* Takes whole packets from `input` and calls the job's `columns` and `row`. */

@@ -154,7 +154,7 @@ void upstream_free(struct upstream *upstream)
     kill_order_withdraw(upstream->kill_order);
     link_close(&upstream->link,
                upstream->exchange.job != NULL || upstream->verdict == PROGRESS_BROKEN);
-    exchange_free(&upstream->exchange);
+    exchange_clear(&upstream->exchange);
     buffer_free(&upstream->unread);
     free(upstream);
 }

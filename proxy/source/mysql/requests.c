@@ -1,4 +1,4 @@
-#include "proxy/source/mysql/commands.h"
+#include "proxy/source/mysql/requests.h"
 
 #include "common/error.h"
 
@@ -38,7 +38,7 @@ static enum progress end(struct exchange *exchange, size_t packet)
     return output->failed ? PROGRESS_BROKEN : PROGRESS_WAITING;
 }
 
-enum progress command_set(struct exchange *exchange)
+enum progress request_set(struct exchange *exchange)
 {
     /* A prepared statement keeps the settings that it was prepared under. */
     if (!applied_has_settings(&exchange->applied, exchange->job))
@@ -49,7 +49,7 @@ enum progress command_set(struct exchange *exchange)
     return end(exchange, packet);
 }
 
-enum progress command_query(struct exchange *exchange)
+enum progress request_query(struct exchange *exchange)
 {
     size_t packet = begin(exchange, COM_QUERY, AWAIT_COLUMN_COUNT, FOR_RESULT);
 
@@ -57,7 +57,7 @@ enum progress command_query(struct exchange *exchange)
     return end(exchange, packet);
 }
 
-enum progress command_prepare(struct exchange *exchange)
+enum progress request_prepare(struct exchange *exchange)
 {
     size_t packet = begin(exchange, COM_STMT_PREPARE, AWAIT_PREPARE_REPLY, FOR_PREPARE);
 
@@ -85,7 +85,7 @@ static void write_parameters(struct buffer *output, const struct parameter *para
     }
 }
 
-enum progress command_execute(struct exchange *exchange)
+enum progress request_execute(struct exchange *exchange)
 {
     const struct job *job = exchange->job;
     struct buffer *output = &exchange->output;
@@ -99,7 +99,7 @@ enum progress command_execute(struct exchange *exchange)
     return end(exchange, packet);
 }
 
-enum progress command_show_warnings(struct exchange *exchange)
+enum progress request_show_warnings(struct exchange *exchange)
 {
     size_t packet = begin(exchange, COM_QUERY, AWAIT_COLUMN_COUNT, FOR_WARNINGS);
 
