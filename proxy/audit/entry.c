@@ -303,10 +303,9 @@ static void parameter_to_json(struct buffer *out, const struct parameter *parame
     out->failed |= scratch->failed;
 }
 
-void parameters_to_json(struct buffer *out, struct rg_text parameters)
+void parameters_to_json(struct buffer *out, struct rg_text parameters, struct buffer *scratch)
 {
     struct reader reader = reader_of(parameters);
-    struct buffer scratch = { 0 };
     size_t array = append_opening(out, "[");
 
     while (reader.left > 0) {
@@ -318,10 +317,9 @@ void parameters_to_json(struct buffer *out, struct rg_text parameters)
         if (form == FORM_NULL)
             buffer_append_string(out, "null");
         else
-            parameter_to_json(out, &parameter, &scratch);
+            parameter_to_json(out, &parameter, scratch);
     }
     buffer_append_byte(out, ']');
-    buffer_free(&scratch);
 }
 
 static void read_column(struct reader *reader, struct column *column)

@@ -54,7 +54,7 @@ void origin_split(struct rg_text origin, struct rg_text fields[ORIGIN_FIELD_COUN
 /* {"shop.orders":["id","total"]} */
 void reads_to_json(struct buffer *out, struct rg_text reads);
 /* [1,"text",null] */
-void parameters_to_json(struct buffer *out, struct rg_text parameters);
+void parameters_to_json(struct buffer *out, struct rg_text parameters, struct buffer *scratch);
 /* {"columns":["id"],"rows":[[1]]} */
 void results_to_json(struct buffer *out, struct rg_text results);
 

@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #include "common/error.h"
-#include "common/map.h"
 #include "proxy/base/clock.h"
 #include "proxy/base/log.h"
 
@@ -26,10 +25,12 @@
 
 enum {
     STEP = 64 << 10,       /* of allocation; a multiple of every page size */
-    WAKE_SIZE = 12 * STEP, /* a half this full wakes the writer early */
-    KEPT_SIZE = 16 * STEP, /* of each half stays in memory after a burst */
+    WAKE_SIZE = 20 * STEP, /* a half this full wakes the writer early */
+    KEPT_SIZE = 28 * STEP, /* of each half stays in memory after a burst */
     FULL_SIZE = 6 << 20,   /* a half this full takes only reserved ends */
     HALF_SIZE = 24 << 20,
+    CACHE_LINE = 64,
+    PREFETCHED_SIZE = 6 * CACHE_LINE,
     MAPPED_SIZE = STEP + 2 * HALF_SIZE,
 };
 
@@ -79,9 +80,26 @@ static char *half_data(const struct journal *journal, uint64_t half)
     return (char *)journal->header + half_offset(half);
 }
 
-static uint32_t frame_check(uint64_t entry_hash, uint64_t number)
+/* It only has to tell an entry from older bytes, so it can be far cheaper than a hash. */
+static uint64_t checksum(struct rg_text entry)
 {
-    return (uint32_t)(entry_hash + number);
+    uint64_t sum = entry.len;
+    uint64_t sum_of_sums = 0;
+    uint64_t word = 0;
+
+    for (size_t at = 0; at + sizeof word <= entry.len; at += sizeof word) {
+        memcpy(&word, entry.data + at, sizeof word);
+        sum += word;
+        sum_of_sums += sum;
+    }
+    for (size_t at = entry.len - entry.len % sizeof word; at < entry.len; at++)
+        sum = sum * 31 + (unsigned char)entry.data[at];
+    return sum + (sum_of_sums << 1);
+}
+
+static uint32_t frame_check(uint64_t sum, uint64_t number)
+{
+    return (uint32_t)((sum + number) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
 bool frame_next(struct rg_text *frames, struct frame *frame)
@@ -260,10 +278,10 @@ static bool make_room(struct journal *journal, size_t size)
            allocate(journal, 1 - half, reserved);
 }
 
-static void append(struct journal *journal, uint64_t number, struct rg_text entry, uint64_t hash)
+static void append(struct journal *journal, uint64_t number, struct rg_text entry, uint64_t sum)
 {
     struct header *header = journal->header;
-    struct frame_head head = { number, (uint32_t)entry.len, frame_check(hash, number) };
+    struct frame_head head = { number, (uint32_t)entry.len, frame_check(sum, number) };
     uint64_t half = header->active;
     size_t before = header->used[half];
     size_t after = before + sizeof head + entry.len;
@@ -271,20 +289,23 @@ static void append(struct journal *journal, uint64_t number, struct rg_text entr
     memcpy(half_data(journal, half) + before, &head, sizeof head);
     memcpy(half_data(journal, half) + before + sizeof head, entry.data, entry.len);
     atomic_store_explicit(&header->used[half], after, memory_order_release);
+    /* The writer's core has the lines that come next, and unlocking would wait for them. */
+    for (size_t ahead = CACHE_LINE; ahead <= PREFETCHED_SIZE; ahead += CACHE_LINE)
+        __builtin_prefetch(half_data(journal, half) + after + ahead, 1);
     if (before < WAKE_SIZE && after >= WAKE_SIZE)
         journal_wake(journal);
 }
 
 uint64_t journal_begin(struct journal *journal, struct rg_text entry)
 {
-    uint64_t hash = text_hash_seeded(entry, (uint64_t)journal->token);
+    uint64_t sum = checksum(entry);
     uint64_t number = 0;
 
     pthread_mutex_lock(&journal->lock);
     if (journal->accepting && make_room(journal, entry.len)) {
         number = ++journal->begun;
         journal->open_calls++;
-        append(journal, number, entry, hash);
+        append(journal, number, entry, sum);
     }
     pthread_mutex_unlock(&journal->lock);
     return number;
@@ -292,13 +313,13 @@ uint64_t journal_begin(struct journal *journal, struct rg_text entry)
 
 bool journal_end(struct journal *journal, uint64_t number, struct rg_text entry)
 {
-    uint64_t hash = text_hash_seeded(entry, (uint64_t)journal->token);
+    uint64_t sum = checksum(entry);
 
     pthread_mutex_lock(&journal->lock);
     bool fits = entry.len <= JOURNAL_RESERVED_END || make_room(journal, entry.len);
     if (fits) {
         journal->open_calls--;
-        append(journal, number, entry, hash);
+        append(journal, number, entry, sum);
     }
     pthread_mutex_unlock(&journal->lock);
     return fits;
@@ -353,6 +374,13 @@ struct rg_text journal_take(struct journal *journal)
     uint64_t half = 1 - header->active;
     pthread_mutex_unlock(&journal->lock);
     return (struct rg_text){ half_data(journal, half), header->used[half] };
+}
+
+struct rg_text journal_peek(const struct journal *journal)
+{
+    uint64_t half = journal->header->active;
+
+    return (struct rg_text){ half_data(journal, half), journal->header->used[half] };
 }
 
 void journal_release(struct journal *journal)
@@ -460,7 +488,7 @@ bool journal_prompt(const char *folder, int64_t token, int64_t deadline)
 }
 
 /* How many bytes at the start are frames that pass their check. */
-static size_t sound_prefix(struct rg_text frames, int64_t token)
+static size_t sound_prefix(struct rg_text frames)
 {
     struct rg_text rest = frames;
     struct frame frame;
@@ -469,7 +497,7 @@ static size_t sound_prefix(struct rg_text frames, int64_t token)
     while (frame_next(&rest, &frame)) {
         struct frame_head head;
         memcpy(&head, frames.data + sound, sizeof head);
-        if (head.check != frame_check(text_hash_seeded(frame.entry, (uint64_t)token), frame.number))
+        if (head.check != frame_check(checksum(frame.entry), frame.number))
             break;
         sound = frames.len - rest.len;
     }
@@ -502,7 +530,7 @@ static bool replay(int fd, int64_t token,
         struct buffer frames = { 0 };
 
         stored = read_half(fd, &header, half, &frames);
-        frames.len = sound_prefix(buffer_text(&frames), token);
+        frames.len = sound_prefix(buffer_text(&frames));
         stored = stored && (frames.len == 0 || store(context, token, buffer_text(&frames)));
         if (stored && frames.len < header.used[half])
             log_warning("audit journal %016" PRIx64 " is damaged: %" PRIu64 " bytes are lost",

@@ -49,6 +49,8 @@ uint64_t journal_sleep(struct journal *journal, int64_t deadline);
 void journal_answer_prompts(struct journal *journal, uint64_t receipt);
 /* The oldest frames; the same ones until journal_release. */
 struct rg_text journal_take(struct journal *journal);
+/* The frames that have come since those. */
+struct rg_text journal_peek(const struct journal *journal);
 void journal_release(struct journal *journal);
 void journal_set_accepting(struct journal *journal, bool accepting);
 bool journal_is_deleted(const struct journal *journal);

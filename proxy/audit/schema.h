@@ -9,9 +9,14 @@ enum {
     PERIOD_SECONDS = 10,
 };
 
+struct schema_step {
+    const char *tables;
+    const char *views;
+};
+
 /* Step n turns version n into version n + 1; version 0 is an empty file. */
 struct schema {
-    const char *const *steps;
+    const struct schema_step *steps;
     size_t version;
 };
 

@@ -68,14 +68,27 @@ sqlite3_stmt *store_prepare(struct store *store, const char *sql)
     return statement;
 }
 
+bool store_is_text(struct rg_text text)
+{
+    return text.len == 0 || (utf8_is_valid(text) && memchr(text.data, '\0', text.len) == NULL);
+}
+
 void store_bind_text(sqlite3_stmt *statement, int position, struct rg_text text)
 {
     if (text.len == 0)
         sqlite3_bind_null(statement, position);
-    else if (utf8_is_valid(text) && memchr(text.data, '\0', text.len) == NULL)
+    else if (store_is_text(text))
         sqlite3_bind_text(statement, position, text.data, (int)text.len, SQLITE_STATIC);
     else
         sqlite3_bind_blob(statement, position, text.data, (int)text.len, SQLITE_STATIC);
+}
+
+void store_bind_buffer(struct store *store, sqlite3_stmt *statement, int position,
+                       const struct buffer *buffer)
+{
+    if (buffer->failed)
+        store_fail(store, SQLITE_NOMEM, "out of memory");
+    store_bind_text(statement, position, buffer_text(buffer));
 }
 
 void store_bind_integers(sqlite3_stmt *statement, const int64_t *values, size_t count)
@@ -212,8 +225,10 @@ static void migrate(struct store *store)
 
     execute(store, "BEGIN IMMEDIATE");
     /* Another process may have been quicker. */
-    for (size_t version = read_version(store, schema); version < schema->version; version++)
-        execute(store, schema->steps[version]);
+    for (size_t version = read_version(store, schema); version < schema->version; version++) {
+        execute(store, schema->steps[version].tables);
+        execute(store, schema->steps[version].views);
+    }
     (void)snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %zu",
                    STORE_APPLICATION_ID, schema->version);
     execute(store, stamp);

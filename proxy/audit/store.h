@@ -6,6 +6,7 @@
 #include <readgate/error.h>
 #include <sqlite3.h>
 
+#include "common/buffer.h"
 #include "common/map.h"
 #include "proxy/audit/schema.h"
 
@@ -19,7 +20,7 @@ struct store {
     struct map statements;
 };
 
-/* The two last arguments of store_run and store_value. */
+/* The two last arguments of store_run and store_run_sql. */
 #define INTEGERS(...) \
     (const int64_t[]){ __VA_ARGS__ }, sizeof((const int64_t[]){ __VA_ARGS__ }) / sizeof(int64_t)
 #define NO_INTEGERS NULL, 0
@@ -43,8 +44,13 @@ MUST_CHECK bool store_check(struct store *store, struct rg_error *error);
 /* `sql` is prepared once and must outlive the store. NULL after a failure, which the functions
  * below and sqlite3_bind_* accept. */
 sqlite3_stmt *store_prepare(struct store *store, const char *sql);
+/* Whether it is UTF-8 without NUL, which is all that SQLite's functions on text can take. */
+bool store_is_text(struct rg_text text);
 /* Borrows `text`. Empty text is NULL, and bytes that are not text are a blob. */
 void store_bind_text(sqlite3_stmt *statement, int position, struct rg_text text);
+/* The same, but a buffer that has failed fails the store. */
+void store_bind_buffer(struct store *store, sqlite3_stmt *statement, int position,
+                       const struct buffer *buffer);
 void store_bind_integers(sqlite3_stmt *statement, const int64_t *values, size_t count);
 /* Whether there is another row. If not, the statement has been reset. */
 bool store_step(struct store *store, sqlite3_stmt *statement);

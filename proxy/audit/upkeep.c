@@ -6,6 +6,7 @@
 
 enum {
     MAX_DELETED_AT_ONCE = 4096,
+    ROW_OVERHEAD = 200,
     SECONDS_PER_DAY = 24 * 60 * 60,
     MEGABYTE = 1000 * 1000,
 };
@@ -13,6 +14,11 @@ enum {
 /* `state <> 2` lets SQLite use the partial index. */
 #define RUNNING "FROM records r WHERE state = 1 AND state <> 2"
 #define PROCESS "(SELECT process FROM blocks b WHERE b.id <= r.id ORDER BY b.id DESC LIMIT 1)"
+
+static const char sizes_sql[] =
+    "SELECT r.id, followers, parameters, sql, sql_run, results, tool_call_id, error_message, "
+    "tables, sql_head, sql_tail, run_head, run_tail, run_id FROM records r "
+    "LEFT JOIN shapes s ON s.id = r.id LEFT JOIN origins o ON o.id = r.id ORDER BY r.id";
 
 struct recovery {
     struct store *store;
@@ -24,7 +30,7 @@ static bool store_frames(void *context, int64_t token, struct rg_text frames)
 {
     struct recovery *recovery = context;
 
-    return batch_write(&recovery->batcher, recovery->store, token, frames);
+    return batch_write(&recovery->batcher, recovery->store, token, frames, TEXT(""));
 }
 
 static void replay_if_dead(void *context, int64_t token)
@@ -68,23 +74,21 @@ void upkeep_recover(struct store *store, const char *folder)
     }
 }
 
-/* The functions below give the first record to keep. */
+/* Both take the ids from `first` to just before `end`, and give the first record to keep. */
 
 static int64_t first_young_record(struct store *store, uint64_t max_age_days, int64_t first,
-                                  int64_t last)
+                                  int64_t end)
 {
     int64_t oldest_time = clock_wall() - (int64_t)max_age_days * SECONDS_PER_DAY * SECOND;
-    int64_t end = first + MAX_DELETED_AT_ONCE <= last ? first + MAX_DELETED_AT_ONCE : last + 1;
 
-    return store_run_sql(
-        store,
-        "SELECT coalesce((SELECT id FROM records WHERE id < ?1 AND started_at >= ?2 "
-        "ORDER BY id LIMIT 1), ?1)",
-        INTEGERS(end, oldest_time));
+    return store_run_sql(store,
+                         "SELECT ifnull((SELECT id FROM records WHERE id >= ?1 OR started_at >= ?2 "
+                         "ORDER BY id LIMIT 1), ?3)",
+                         INTEGERS(first + MAX_DELETED_AT_ONCE, oldest_time, end));
 }
 
 static int64_t first_fitting_record(struct store *store, uint64_t max_size_mb, int64_t first,
-                                    int64_t last)
+                                    int64_t end)
 {
     int64_t size = (store_run_sql(store, "PRAGMA page_count", NO_INTEGERS) -
                     store_run_sql(store, "PRAGMA freelist_count", NO_INTEGERS)) *
@@ -95,27 +99,26 @@ static int64_t first_fitting_record(struct store *store, uint64_t max_size_mb, i
         return first;
 
     /* Old records may be far larger than the average, so measure those that are to go. */
-    sqlite3_stmt *sizes = store_prepare(
-        store, "SELECT r.id, 200 + total(length(sql)) + total(length(sql_run)) + "
-               "total(length(parameters)) + total(length(results)) "
-               "FROM records r LEFT JOIN details d ON d.id = r.id GROUP BY r.id ORDER BY r.id");
-    int64_t kept = first;
-    while (excess > 0 && kept <= last && kept - first < MAX_DELETED_AT_ONCE &&
-           store_step(store, sizes)) {
-        kept = sqlite3_column_int64(sizes, 0) + 1;
-        excess -= sqlite3_column_int64(sizes, 1);
+    sqlite3_stmt *sizes = store_prepare(store, sizes_sql);
+    while (store_step(store, sizes)) {
+        int64_t id = sqlite3_column_int64(sizes, 0);
+        if (excess <= 0 || id >= first + MAX_DELETED_AT_ONCE) {
+            sqlite3_reset(sizes);
+            return id;
+        }
+        excess -= ROW_OVERHEAD;
+        for (int column = 1; column < sqlite3_column_count(sizes); column++)
+            excess -= sqlite3_column_bytes(sizes, column);
     }
-    sqlite3_reset(sizes);
-    return kept;
+    return end;
 }
 
 static void delete_records_before(struct store *store, int64_t kept)
 {
     static const char *const deletions[] = {
         "DELETE FROM records WHERE id < ?1",
-        "DELETE FROM details WHERE id < ?1",
         "DELETE FROM origins WHERE id < ?1 AND last_record < ?1",
-        "DELETE FROM reads WHERE id < ?1 AND last_record < ?1",
+        "DELETE FROM shapes WHERE id < ?1 AND last_record < ?1",
         /* The last block stays: it says which id comes next. */
         ("DELETE FROM blocks WHERE id < (SELECT max(id) FROM blocks WHERE id <= ?1)"),
         ("DELETE FROM periods WHERE period < (SELECT period FROM periods WHERE last_record >= ?1 "
@@ -146,13 +149,13 @@ static bool shrink_file(struct store *store)
 static bool trim_once(struct store *store, const struct audit_settings *limits)
 {
     int64_t first = store_run_sql(store, "SELECT min(id) FROM records", NO_INTEGERS);
-    int64_t last = store_run_sql(store, "SELECT max(id) FROM records", NO_INTEGERS);
+    int64_t end = next_record(store);
     int64_t kept = first;
 
     if (first > 0 && limits->max_age_days > 0)
-        kept = first_young_record(store, limits->max_age_days, first, last);
+        kept = first_young_record(store, limits->max_age_days, first, end);
     if (first > 0 && kept == first && limits->max_size_mb > 0)
-        kept = first_fitting_record(store, limits->max_size_mb, first, last);
+        kept = first_fitting_record(store, limits->max_size_mb, first, end);
     if (kept <= first)
         return shrink_file(store);
 

@@ -17,12 +17,14 @@
 
 #define TICK (200 * MILLISECOND)
 #define RECOVERY_INTERVAL (5 * SECOND)
+#define LINGER_TIME (10 * MILLISECOND)
 #define TRIM_TIME (25 * MILLISECOND)
 #define LOCK_PATIENCE (2 * SECOND) /* calls are still accepted while another holds the store */
 
 enum {
     BUSY_TIMEOUT_MS = 100,
     LAST_BUSY_TIMEOUT_MS = 2000,
+    BUSY_BATCH_BYTES = 128 << 10,
     MIN_FREE_BYTES = 256 << 10,
 };
 
@@ -76,10 +78,17 @@ static void check_files(const struct writer *writer)
 static void store_oldest_frames(struct writer *writer)
 {
     struct journal *journal = writer->config.journal;
+    const struct timespec linger = clock_timespec(LINGER_TIME);
     struct rg_text frames = journal_take(journal);
 
-    if (frames.len > 0 &&
-        batch_write(&writer->batcher, writer->config.store, journal_token(journal), frames))
+    if (frames.len == 0)
+        return;
+    /* Under load most calls in flight are about to end, and one insert is far cheaper than an
+     * insert and an update. */
+    if (frames.len > BUSY_BATCH_BYTES)
+        nanosleep(&linger, NULL);
+    if (batch_write(&writer->batcher, writer->config.store, journal_token(journal), frames,
+                    journal_peek(journal)))
         journal_release(journal);
 }
 
