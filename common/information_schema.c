@@ -387,8 +387,8 @@ bool information_is_looked_up(const struct rg_catalog *catalog, const char *colu
             strcmp(column, "SCHEMA_NAME") == 0 || strcmp(column, "CONSTRAINT_SCHEMA") == 0);
 }
 
-static struct rg_column describe_column(const struct information_column *column,
-                                        const struct rg_catalog *catalog)
+struct rg_column information_describe_column(const struct information_column *column,
+                                             const struct rg_catalog *catalog)
 {
     struct rg_column described = {
         .name = column->name,
@@ -434,7 +434,7 @@ struct rg_table *information_describe(const struct information_table *table,
 
         if (!(column->traits & INFO_PRIVATE) &&
             information_flavor_has(catalog->flavor, column->traits))
-            visible[described->column_count++] = describe_column(column, catalog);
+            visible[described->column_count++] = information_describe_column(column, catalog);
     }
     return described;
 }

@@ -288,6 +288,28 @@ static void round_up(sqlite3_context *context, int count, sqlite3_value **args)
         sqlite3_result_double(context, ceil(sqlite3_value_double(args[0])));
 }
 
+/* An aggregate for a subquery that stands for one value. */
+static void take_single_row(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    sqlite3_value **kept = sqlite3_aggregate_context(context, sizeof(sqlite3_value *));
+
+    (void)count;
+    if (kept != NULL && *kept != NULL)
+        sqlite3_result_error(context, "Subquery returns more than 1 row", -1);
+    else if (kept == NULL || (*kept = sqlite3_value_dup(args[0])) == NULL)
+        sqlite3_result_error_nomem(context);
+}
+
+static void give_single_row(sqlite3_context *context)
+{
+    sqlite3_value **kept = sqlite3_aggregate_context(context, 0);
+
+    if (kept != NULL && *kept != NULL) {
+        sqlite3_result_value(context, *kept);
+        sqlite3_value_free(*kept);
+    }
+}
+
 int functions_register(sqlite3 *db, locale_t letters)
 {
     static const struct {
@@ -315,7 +337,8 @@ int functions_register(sqlite3 *db, locale_t letters)
         { "mysql_unsigned", 1, to_unsigned },
         { "mysql_upper", 1, upper },
     };
-    int status = SQLITE_OK;
+    int status = sqlite3_create_function(db, "mysql_single_row", 1, SQLITE_UTF8, NULL, NULL,
+                                         take_single_row, give_single_row);
 
     for (size_t i = 0; i < COUNT_OF(functions) && status == SQLITE_OK; i++)
         status = sqlite3_create_function(db, functions[i].name, functions[i].argument_count,

@@ -1,0 +1,217 @@
+#include "plugin/metadata/metadata.h"
+
+#include "plugin/metadata/statements.h"
+#include "plugin/metadata/translation.h"
+#include "plugin/policy/policy.h"
+#include "plugin/print/printer.h"
+#include "plugin/statement.h"
+
+bool allows_metadata(struct check *check)
+{
+    return check->policy->role->profile != RG_PROFILE_STRICT ||
+           check_fail(check, NO_OFFSET, RG_REFUSED,
+                      "only SELECT statements allowed: the strict profile has no SHOW, DESCRIBE or "
+                      "information_schema");
+}
+
+const struct directory_table *enter_table(struct check *check, const struct rg_table *table)
+{
+    struct rg_schema *schema = CHECK_NEW(check, struct rg_schema);
+    struct rg_catalog catalog = check->directory->catalog;
+    struct directory directory;
+
+    if (schema == NULL)
+        return NULL;
+    schema->name = table->schema;
+    catalog.schemas = schema;
+    catalog.schema_count = 1;
+    catalog.tables = table;
+    catalog.table_count = 1;
+    if (table == NULL || !directory_init(&directory, &catalog, check->arena)) {
+        check_out_of_memory(check);
+        return NULL;
+    }
+    return directory.tables;
+}
+
+const struct directory_table *metadata_find_table(struct check *check, struct rg_text name)
+{
+    const struct information_table *table = information_find_table(name);
+
+    if (!allows_metadata(check) || table == NULL)
+        return NULL;
+
+    const struct rg_table *described =
+        information_describe(table, &check->directory->catalog, check->arena);
+    if (described == NULL) {
+        check_out_of_memory(check);
+        return NULL;
+    }
+    check->reads_metadata = true;
+    return enter_table(check, described);
+}
+
+bool reads_only_metadata(struct check *check)
+{
+    for (const struct source *source = check->tables; source != NULL; source = source->next_table) {
+        if (strcmp(source->table->table->schema, INFORMATION_SCHEMA) != 0) {
+            check_fail(check, source->start, RG_NOT_SUPPORTED,
+                       "one query cannot read both information_schema and the database's tables");
+            error_set_hint(check->error, "ask in two queries");
+            return false;
+        }
+    }
+    return true;
+}
+
+/* MySQL gives such a column its own name, which is in upper case, and not the one that was typed.
+ */
+static void label_as_mysql(struct check *check, const struct query *query)
+{
+    struct rg_output *output = (struct rg_output *)check->statement->outputs;
+
+    for (const struct item *item = query->items; item != NULL; item = item->next, output++) {
+        if (!item->aliased && item->expr != NULL && item->expr->kind == EXPR_COLUMN &&
+            item->expr->column.source->kind == SOURCE_TABLE)
+            output->label = text_of(item->expr->column.declared->name);
+    }
+}
+
+bool metadata_print_query(struct check *check, struct query *query)
+{
+    struct translation translation = { check, { .arena = check->arena } };
+
+    if (!allows_metadata(check) || !reads_only_metadata(check))
+        return false;
+    if (check->directory->catalog.flavor != RG_MARIADB)
+        label_as_mysql(check, query);
+    translate_query(&translation, query);
+    check->statement->kind = RG_KIND_METADATA;
+    check->statement->server_may_cut = false;
+    return !check->failed && print_statement(check, query, RG_SQLITE, "", RG_NO_LIMIT);
+}
+
+static bool names_metadata_table(struct parser *parser)
+{
+    bool is_current = information_schema_is_named(text_of(parser->check->request->schema));
+
+    for (const struct token *token = parser->token; token < parser->last; token++) {
+        if (token->type < TOKEN_QUOTED_NAME || (token[1].type != TOKEN_DOT && !is_current))
+            continue;
+
+        struct rg_text name = token_value(parser, token);
+        if (token[1].type == TOKEN_DOT ? information_schema_is_named(name)
+                                       : information_find_table(name) != NULL)
+            return true;
+    }
+    return false;
+}
+
+bool metadata_choose_dialect(struct parser *parser)
+{
+    struct check *check = parser->check;
+
+    if (check->dialect != RG_SQLITE)
+        return true;
+
+    bool holds_query = parser_at_words(parser, "SET STATEMENT") ||
+                       !(parser_at_words(parser, "SET") || parser_at_words(parser, "SHOW"));
+    if (holds_query && !names_metadata_table(parser))
+        return true;
+
+    struct rg_request *request = CHECK_NEW(check, struct rg_request);
+    if (request == NULL)
+        return false;
+    /* `||` and backslashes keep the meaning that they have in the agent's other queries. */
+    *request = *check->request;
+    request->modes |= RG_MODE_PIPES_AS_CONCAT;
+    if (!(request->modes & RG_MODE_MYSQL_STRINGS))
+        request->modes |= RG_MODE_NO_BACKSLASH_ESCAPES;
+    check->request = request;
+    check->dialect = RG_MYSQL;
+    /* What was read in this dialect must never reach the database. */
+    check->reads_metadata = holds_query;
+    return parser_start(parser, check);
+}
+
+/* What is written before the query. */
+static const char *parse_explain_options(struct parser *parser)
+{
+    static const char *const formats[][2] = {
+        { "TRADITIONAL", "EXPLAIN " },
+        { "JSON", "EXPLAIN FORMAT=JSON " },
+        { "TREE", "EXPLAIN FORMAT=TREE " },
+    };
+
+    if (parser->check->dialect == RG_SQLITE) {
+        parser_accept_words(parser, "QUERY PLAN");
+        return "EXPLAIN QUERY PLAN ";
+    }
+    if (!parser_accept_words(parser, "FORMAT") || !parser_expect(parser, TOKEN_EQUAL))
+        return "EXPLAIN ";
+
+    struct rg_text name = parse_name_or_string(parser);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (text_equal_ignoring_case(name, text_of(formats[i][0])))
+            return formats[i][1];
+    }
+    parser_fail(parser, RG_NOT_SUPPORTED, "FORMAT takes TRADITIONAL, JSON or TREE");
+    return NULL;
+}
+
+/* A plan names what a view reads. */
+static void refuse_telling_plan(struct check *check)
+{
+    for (const struct source *source = check->tables; source != NULL; source = source->next_table) {
+        const struct rg_table *table = source->table->table;
+
+        if (source->table->guard != NULL || table->is_view)
+            check_fail(check, source->start, RG_REFUSED,
+                       "EXPLAIN is not allowed on '%s', which is a view or has hidden data",
+                       table->name);
+    }
+}
+
+static void parse_explain(struct parser *parser)
+{
+    struct check *check = parser->check;
+
+    if (!check->policy->role->explain) {
+        check_fail(check, NO_OFFSET, RG_REFUSED,
+                   "only SELECT statements allowed: EXPLAIN needs explain = true on the role");
+        return;
+    }
+    const char *prefix = parse_explain_options(parser);
+    if (!parser_at_query(parser)) {
+        parser_fail(parser, RG_REFUSED, "only SELECT statements allowed, after EXPLAIN too");
+        return;
+    }
+    struct query *query = parse_query(parser);
+    if (parser_finish(parser) && check_query(check, query, prefix))
+        refuse_telling_plan(check);
+}
+
+static bool at_table_name(const struct parser *parser)
+{
+    const struct token *second = parser_peek(parser, 1);
+
+    if (!token_is_name(parser->token) || parser_at_query(parser) ||
+        parser_at_words(parser, "QUERY PLAN"))
+        return false;
+    return second->type == TOKEN_END || second->type == TOKEN_DOT ||
+           parser_peek(parser, 2)->type == TOKEN_END;
+}
+
+bool metadata_parse(struct parser *parser)
+{
+    bool shows = parser_accept_words(parser, "SHOW");
+
+    if (!shows && !parser_accept_words(parser, "DESCRIBE") &&
+        !parser_accept_words(parser, "DESC") && !parser_accept_words(parser, "EXPLAIN"))
+        return false;
+    if (!shows && !at_table_name(parser))
+        parse_explain(parser);
+    else if (allows_metadata(parser->check))
+        (shows ? parse_show : parse_describe)(parser);
+    return true;
+}
