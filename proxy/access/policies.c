@@ -19,16 +19,16 @@ static void take_finding(void *context, enum rg_finding kind, rg_origin origin, 
     if (policies->catalog == NULL && kind != RG_FINDING_ERROR)
         return;
 
-    char *text =
-        arena_printf(&policies->arena, "role '%s': %s", compilation->role->role.name, message);
+    char *key = arena_printf(&policies->arena, "%s\n%s", compilation->role->role.name, message);
     struct finding *findings = arena_extend(&policies->arena, policies->findings,
                                             policies->finding_count, sizeof *findings);
-    if (text == NULL || findings == NULL || !map_put(&policies->messages, text_of(text), text)) {
+    if (key == NULL || findings == NULL || !map_put(&policies->finding_keys, text_of(key), key)) {
         compilation->failed = true;
         return;
     }
     policies->findings = findings;
-    findings[policies->finding_count++] = (struct finding){ kind, origin, text };
+    findings[policies->finding_count++] =
+        (struct finding){ kind, origin, key + strlen(key) - strlen(message), key };
 }
 
 static void ignore_finding(void *context, enum rg_finding kind, rg_origin origin,
@@ -40,10 +40,10 @@ static void ignore_finding(void *context, enum rg_finding kind, rg_origin origin
     (void)message;
 }
 
+static const struct rg_findings unheard = { .report = ignore_finding };
+
 static struct rg_policy *compile_role(struct compilation *compilation)
 {
-    static const struct rg_findings unheard = { .report = ignore_finding };
-    static const struct rg_role nothing = { .name = "nothing" };
     const struct policies *policies = compilation->policies;
     const struct rg_plugin *plugin = policies->edition->plugin;
     const struct rg_role *role = &compilation->role->role;
@@ -55,9 +55,22 @@ static struct rg_policy *compile_role(struct compilation *compilation)
         policy = plugin->policy_new(role, contents, &unheard);
         contents = catalog_placeholder(RG_MYSQL);
     }
-    if (policy == NULL)
-        policy = plugin->policy_new(role, contents, &compilation->findings);
-    return policy != NULL ? policy : plugin->policy_new(&nothing, policies->contents, &unheard);
+    return policy != NULL ? policy : plugin->policy_new(role, contents, &compilation->findings);
+}
+
+static bool open_metadata(const struct policies *policies, struct compiled_role *role)
+{
+    role->metadata = metadata_source_open(policies->edition->plugin->policy_catalog(role->policy));
+    return role->metadata != NULL;
+}
+
+static bool compile_nothing(struct policies *policies)
+{
+    static const struct rg_role nothing = { .name = "nothing" };
+
+    policies->nothing.policy =
+        policies->edition->plugin->policy_new(&nothing, policies->contents, &unheard);
+    return policies->nothing.policy != NULL && open_metadata(policies, &policies->nothing);
 }
 
 static bool compile_roles(struct compilation *compilation)
@@ -78,29 +91,41 @@ static bool compile_roles(struct compilation *compilation)
         struct compiled_role *role = &roles[policies->role_count++];
         role->settings = compilation->role = &settings->roles[i];
         role->policy = compile_role(compilation);
-        if (role->policy != NULL)
-            role->metadata =
-                metadata_source_open(policies->edition->plugin->policy_catalog(role->policy));
-        if (role->metadata == NULL)
+        if (role->policy != NULL && !open_metadata(policies, role))
             return false;
     }
     return true;
 }
 
-static void admit_agents(struct compilation *compilation)
+static int compare_with_role(const void *settings, const void *role)
 {
-    const struct policies *policies = compilation->policies;
-    const struct settings *settings = policies->edition->settings;
+    const struct role_settings *wanted = settings;
+    const struct role_settings *found = ((const struct compiled_role *)role)->settings;
 
-    for (size_t i = 0; i < settings->agent_count; i++) {
-        const struct agent_settings *agent = &settings->agents[i];
-        for (size_t role = 0; role < agent->role_count; role++) {
-            compilation->role = agent->roles[role];
-            if (compilation->role->datasource == policies->datasource)
-                policies->edition->plugin->policy_admits(
-                    policies_find_role(policies, compilation->role)->policy, &agent->identity,
-                    &compilation->findings);
-        }
+    return (wanted > found) - (wanted < found);
+}
+
+static const struct compiled_role *find_role(const struct policies *policies,
+                                             const struct role_settings *role)
+{
+    return bsearch(role, policies->roles, policies->role_count, sizeof *policies->roles,
+                   compare_with_role);
+}
+
+static void admit_agent(struct compilation *compilation, const struct agent_settings *agent)
+{
+    struct policies *policies = compilation->policies;
+
+    for (size_t i = 0; i < agent->role_count; i++) {
+        compilation->role = agent->roles[i];
+        if (compilation->role->datasource != policies->datasource)
+            continue;
+
+        const struct rg_policy *policy = find_role(policies, compilation->role)->policy;
+        if (policy != NULL && !policies->edition->plugin->policy_admits(policy, &agent->identity,
+                                                                        &compilation->findings))
+            compilation->failed |=
+                !map_put(&policies->refused_agents, text_of(agent->identity.agent), policies);
     }
 }
 
@@ -119,12 +144,13 @@ struct policies *policies_new(struct edition *edition, const struct datasource_s
     policies->contents =
         catalog != NULL ? &catalog->contents
                         : catalog_placeholder(datasource->sqlite != NULL ? RG_SQLITE : RG_MARIADB);
-    policies->messages.arena = &policies->arena;
-    if (compile_roles(&compilation)) {
-        admit_agents(&compilation);
-        if (!compilation.failed)
-            return policies;
-    }
+    policies->finding_keys.arena = policies->refused_agents.arena = &policies->arena;
+    if (!compile_nothing(policies) || !compile_roles(&compilation))
+        compilation.failed = true;
+    for (size_t i = 0; i < edition->settings->agent_count && !compilation.failed; i++)
+        admit_agent(&compilation, &edition->settings->agents[i]);
+    if (!compilation.failed)
+        return policies;
     policies_unref(policies);
     return NULL;
 }
@@ -135,38 +161,37 @@ struct policies *policies_ref(struct policies *policies)
     return policies;
 }
 
+static void free_role(const struct policies *policies, const struct compiled_role *role)
+{
+    if (role->metadata != NULL)
+        role->metadata->ops->close(role->metadata);
+    policies->edition->plugin->policy_free(role->policy);
+}
+
 void policies_unref(struct policies *policies)
 {
     if (policies == NULL || --policies->references > 0)
         return;
-    for (size_t i = 0; i < policies->role_count; i++) {
-        struct source *metadata = policies->roles[i].metadata;
-        if (metadata != NULL)
-            metadata->ops->close(metadata);
-        policies->edition->plugin->policy_free(policies->roles[i].policy);
-    }
+    for (size_t i = 0; i < policies->role_count; i++)
+        free_role(policies, &policies->roles[i]);
+    free_role(policies, &policies->nothing);
     catalog_unref(policies->catalog);
     edition_unref(policies->edition);
     arena_free(&policies->arena);
     free(policies);
 }
 
-static int compare_with_role(const void *settings, const void *role)
+const struct compiled_role *policies_grant(const struct policies *policies,
+                                           const struct agent_settings *agent,
+                                           const struct role_settings *role)
 {
-    const struct role_settings *wanted = settings;
-    const struct role_settings *found = ((const struct compiled_role *)role)->settings;
+    const struct compiled_role *compiled = find_role(policies, role);
+    bool refused = map_get(&policies->refused_agents, text_of(agent->identity.agent)) != NULL;
 
-    return (wanted > found) - (wanted < found);
-}
-
-const struct compiled_role *policies_find_role(const struct policies *policies,
-                                               const struct role_settings *role)
-{
-    return bsearch(role, policies->roles, policies->role_count, sizeof *policies->roles,
-                   compare_with_role);
+    return compiled->policy != NULL && !refused ? compiled : &policies->nothing;
 }
 
 bool policies_share_finding(const struct policies *policies, const struct finding *finding)
 {
-    return policies != NULL && map_get(&policies->messages, text_of(finding->message)) != NULL;
+    return policies != NULL && map_get(&policies->finding_keys, text_of(finding->key)) != NULL;
 }

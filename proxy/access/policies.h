@@ -8,12 +8,13 @@
 struct finding {
     enum rg_finding kind;
     rg_origin origin;
-    const char *message; /* names the role, and not the line */
+    const char *message;
+    const char *key; /* the same after a reload, though the line may move */
 };
 
 struct compiled_role {
     const struct role_settings *settings;
-    struct rg_policy *policy; /* grants nothing if the role is wrong */
+    struct rg_policy *policy; /* NULL if the role is wrong */
     struct source *metadata;
 };
 
@@ -27,7 +28,9 @@ struct policies {
     struct finding *findings; /* without a catalog, only errors */
     size_t finding_count;
 
-    struct map messages;
+    struct compiled_role nothing;
+    struct map refused_agents;
+    struct map finding_keys;
     struct arena arena;
     size_t references; /* counted by one thread at a time */
 };
@@ -39,9 +42,11 @@ struct policies *policies_ref(struct policies *policies);
 /* Accepts NULL. */
 void policies_unref(struct policies *policies);
 
-/* `role` must be on this datasource. */
-const struct compiled_role *policies_find_role(const struct policies *policies,
-                                               const struct role_settings *role);
+/* What `agent` gets for its `role` on this datasource: no table at all, if the role is wrong or
+ * does not suit the agent's attributes. */
+const struct compiled_role *policies_grant(const struct policies *policies,
+                                           const struct agent_settings *agent,
+                                           const struct role_settings *role);
 /* Whether `finding`, of other policies, was found here too. `policies` may be NULL. */
 bool policies_share_finding(const struct policies *policies, const struct finding *finding);
 

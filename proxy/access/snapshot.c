@@ -92,26 +92,25 @@ static bool add_datasources(struct snapshot *snapshot, struct policies *const *p
     return true;
 }
 
-static struct access_role *make_roles(struct snapshot *snapshot)
+static const struct access_role *grant_role(struct snapshot *snapshot,
+                                            const struct agent_settings *agent,
+                                            const struct role_settings *settings)
 {
     const struct access *access = &snapshot->access;
-    struct access_role *roles =
-        ARENA_ARRAY(&snapshot->arena, struct access_role, access->settings->role_count);
+    ptrdiff_t index = settings->datasource - access->settings->datasources;
+    const struct compiled_role *compiled =
+        policies_grant(snapshot->parts[index].policies, agent, settings);
+    struct access_role *role = ARENA_NEW(&snapshot->arena, struct access_role);
 
-    for (size_t i = 0; roles != NULL && i < access->datasource_count; i++) {
-        const struct policies *policies = snapshot->parts[i].policies;
-        for (size_t role = 0; role < policies->role_count; role++) {
-            const struct compiled_role *compiled = &policies->roles[role];
-            roles[compiled->settings - access->settings->roles] = (struct access_role){
-                .settings = compiled->settings,
-                .datasource = &access->datasources[i],
-                .policy = compiled->policy,
-                .visible = access->plugin->policy_catalog(compiled->policy),
-                .metadata = compiled->metadata,
-            };
-        }
-    }
-    return roles;
+    if (role != NULL)
+        *role = (struct access_role){
+            .settings = settings,
+            .datasource = &access->datasources[index],
+            .policy = compiled->policy,
+            .visible = access->plugin->policy_catalog(compiled->policy),
+            .metadata = compiled->metadata,
+        };
+    return role;
 }
 
 static const size_t *slot_of(struct snapshot_maker *maker, struct rg_text name)
@@ -131,7 +130,6 @@ static const size_t *slot_of(struct snapshot_maker *maker, struct rg_text name)
 static bool add_agents(struct snapshot *snapshot)
 {
     const struct settings *settings = snapshot->access.settings;
-    const struct access_role *all_roles = make_roles(snapshot);
     struct access_agent *agents =
         ARENA_ARRAY(&snapshot->arena, struct access_agent, settings->agent_count);
 
@@ -147,7 +145,7 @@ static bool add_agents(struct snapshot *snapshot)
         if (slot == NULL || roles == NULL || !map_put(&snapshot->agents, name, &agents[i]))
             return false;
         for (size_t role = 0; role < agent->role_count; role++)
-            roles[role] = &all_roles[agent->roles[role] - settings->roles];
+            roles[role] = grant_role(snapshot, agent, agent->roles[role]);
         agents[i] = (struct access_agent){ agent, roles, agent->role_count, *slot };
     }
     return !snapshot->arena.failed;

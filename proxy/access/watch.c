@@ -64,8 +64,8 @@ void log_new_findings(const struct policies *policies, const struct policies *pr
         settings_error(policies->edition->settings, finding->origin, &located, "%s",
                        finding->message);
         if (finding->kind == RG_FINDING_MISSING)
-            log_warning("%s; this table or view is disabled", located.message);
+            log_warning("%s; its table or view is disabled", located.message);
         else
-            log_error("%s; its queries are refused", located.message);
+            log_error("%s; the agents that this concerns see no table", located.message);
     }
 }

@@ -182,7 +182,33 @@ static void ignore_change(void *context)
     (void)context;
 }
 
-int check_as_agent(const struct check_request *request)
+struct catalog_wait {
+    struct loop_task done;
+    struct loop *loop;
+};
+
+static void end_wait(struct loop_task *task)
+{
+    event_base_loopbreak(CONTAINER_OF(task, struct catalog_wait, done)->loop->base);
+}
+
+/* A keeper starts without a database that is slow to answer. */
+static const struct access *await_catalogs(struct keeper *keeper, struct loop *loop)
+{
+    const struct access *first = keeper_current(keeper);
+    struct catalog_wait wait = { .done.run = end_wait, .loop = loop };
+
+    for (size_t i = 0; i < first->datasource_count; i++) {
+        if (first->datasources[i].ready)
+            continue;
+        keeper_refresh(keeper, first->datasources[i].settings->id, loop, &wait.done);
+        event_base_dispatch(loop->base);
+    }
+    access_unref(first);
+    return keeper_current(keeper);
+}
+
+static int check_on_loop(const struct check_request *request, struct loop *loop)
 {
     const struct keeper_host host = { .changed = ignore_change };
     struct rg_error error;
@@ -193,10 +219,24 @@ int check_as_agent(const struct check_request *request)
     if (keeper == NULL)
         return cli_fail(&error);
 
-    const struct access *access = keeper_current(keeper);
+    const struct access *access = await_catalogs(keeper, loop);
     int exit_code = answer(request, access, &out, &error) ? cli_print(&out) : cli_fail(&error);
     buffer_free(&out);
     access_unref(access);
     keeper_free(keeper);
+    return exit_code;
+}
+
+int check_as_agent(const struct check_request *request)
+{
+    struct loop *loop = loop_new(0);
+
+    if (loop == NULL) {
+        cli_note("cannot make an event loop");
+        return EXIT_FAILED;
+    }
+
+    int exit_code = check_on_loop(request, loop);
+    loop_free(loop);
     return exit_code;
 }

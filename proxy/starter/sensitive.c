@@ -172,13 +172,8 @@ struct treatment suggest_treatment(const struct rg_table *table, const struct rg
     if (column->generation_expression == NULL || column->generation_expression[0] == '\0')
         return treatment;
     for (size_t i = 0; i < table->column_count; i++) {
-        if (!is_computed_from(column, &table->columns[i]))
-            continue;
-
-        struct treatment inherited = judge_name(table, &table->columns[i]);
-        treatment.hidden |= inherited.hidden;
-        if (treatment.mask == RG_MASK_NONE && inherited.mask != RG_MASK_NONE)
-            treatment.mask = RG_MASK_REDACT;
+        if (is_computed_from(column, &table->columns[i]))
+            treatment.hidden |= judge_name(table, &table->columns[i]).hidden;
     }
     return treatment;
 }
