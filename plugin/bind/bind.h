@@ -5,12 +5,26 @@
 #include "plugin/check.h"
 #include "plugin/syntax/tree.h"
 
-/* Also sets the statement's `server_may_cut`. */
+enum {
+    /* In one statement, with each CTE counted as often as it is read. */
+    MAX_TABLE_REFERENCES = 2000,
+    /* Expressions that stars, and CTEs or aliases that the server copies, may add to a statement.
+     */
+    MAX_EXPANSION = 500000,
+};
+
+/* Also sets the statement's `outputs`, `reads` and `server_may_cut`. */
 MUST_CHECK bool bind_query(struct check *check, struct query *query);
 
 /* Binds `condition` as the WHERE of a SELECT from `table` alone, which it returns without items.
  * The table's source is its `from`. NULL after an error. */
 struct query *bind_condition(struct check *check, const struct directory_table *table,
                              struct expr *condition);
+
+/* Copies the `masked` of the root's items to the statement's outputs. */
+void note_masked_outputs(struct check *check, const struct query *query);
+
+/* Takes an EXPR_CALL. */
+bool call_is_aggregate(const struct check *check, const struct expr *call);
 
 #endif

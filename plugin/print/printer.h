@@ -16,6 +16,7 @@ struct printer {
     enum rg_flavor flavor; /* of the SQL written, which may differ from `check->dialect` */
     struct rg_parameter *parameters; /* one for each `?` written */
     size_t parameter_count;
+    const struct source *sole_source; /* the only one in sight, whose columns need no qualifier */
     bool hide_secrets; /* this is the operator's copy */
     bool wrote_secret; /* so that copy must be printed too */
 };
@@ -25,6 +26,9 @@ static inline void print_sql(struct printer *printer, const char *sql)
 {
     buffer_append_string(printer->out, sql);
 }
+
+/* Whether every server reads and compares the name alike. No name that we make up is plain. */
+bool is_plain_name(struct rg_text name);
 
 void print_name(struct printer *printer, struct rg_text name);
 void print_string(struct printer *printer, struct rg_text value);

@@ -1,0 +1,210 @@
+/*
+ * binder.h: what the files of this folder share.
+ *
+ * The server sees columns that the directory lacks, so a name that is clear to us might reach one
+ * of them there. Two rules prevent that. No two sources of a statement are printed under the same
+ * name, so a qualified column has one table to come from. And a select item is printed as its
+ * position, or under a name that is too long for any column.
+ */
+#ifndef PLUGIN_BIND_BINDER_H
+#define PLUGIN_BIND_BINDER_H
+
+#include "plugin/bind/bind.h"
+#include "plugin/policy/directory.h"
+#include "plugin/policy/names.h"
+
+enum {
+    MOST_KEPT_ALIASES = 32
+};
+
+struct binder {
+    struct check *check;
+    enum rg_flavor dialect;
+    enum name_case column_case;
+    enum name_case table_case;
+    const struct with *with;  /* the innermost */
+    struct source **last_table; /* the end of `check->tables` */
+    size_t depth;             /* of the binder's own recursion, roughly in calls */
+
+    /* What the server will have to expand, so far. */
+    size_t references;
+    size_t nodes;
+    size_t expansion;
+    /* Comparisons of names that are left. Only a statement made to be slow uses them up. */
+    int64_t steps;
+
+    size_t alias_count;
+    struct rg_text *aliases; /* those that are printed as they were typed */
+};
+
+/* Where an expression stands. */
+struct scope {
+    struct scope *outer;
+    struct query *query;
+    /* The sources in sight: `first` and those after it, up to but without `end`. */
+    struct source *first;
+    struct source *end;
+    enum clause clause;
+    uint32_t level;       /* 0 for the outermost */
+    uint32_t bound_items; /* of the select list, so far */
+    struct aggregate *aggregate;
+    struct query *group_keys; /* as items; made when HAVING needs them */
+    struct late_window *late_windows;
+};
+
+/* The call whose arguments are being bound. */
+struct aggregate {
+    struct scope *innermost; /* of the scopes that they read from, up to the call's own */
+};
+
+/* A column of a source. `declared` is set for a table, and `item` for the other kinds. */
+struct column {
+    struct source *source;
+    size_t index;
+    const struct rg_column *declared;
+    struct item *item;
+};
+
+/* What USING or NATURAL made of a column. */
+struct merge {
+    const struct source *join; /* the outermost that merged it; or NULL */
+    const struct expr *value;  /* what its bare name means instead (SQLite); or NULL */
+    bool dropped;              /* its bare name means the column on the other side */
+};
+
+enum lookup_result {
+    NOT_FOUND,
+    FOUND,
+    AMBIGUOUS,
+};
+
+static inline bool is_failed(const struct binder *binder)
+{
+    return binder->check->failed;
+}
+
+static inline bool same_column_name(const struct binder *binder, struct rg_text a, struct rg_text b)
+{
+    return a.len == b.len && name_equal(binder->column_case, a, b);
+}
+
+static inline bool same_column(const struct expr *a, const struct expr *b)
+{
+    return a->column.source == b->column.source && a->column.index == b->column.index;
+}
+
+/* query.c */
+bool bind_inner_query(struct binder *binder, struct scope *outer, struct query *query);
+/* Numbers and labels a select list that has no star. May be called again. */
+bool prepare_items(struct binder *binder, struct query *query);
+
+/* cte.c */
+struct with {
+    const struct with *outer;
+    struct query *query;
+    struct scope *scope;   /* around the query */
+    const struct cte *end; /* the first of its CTEs that is out of sight */
+};
+bool bind_ctes(struct binder *binder, struct with *with);
+/* Makes `source` a SOURCE_CTE if it names one. False after an error. */
+bool bind_cte_reference(struct binder *binder, struct source *source);
+/* After the query: counts the CTEs that it did not read, which MariaDB prepares all the same. */
+bool count_unread_ctes(struct binder *binder, const struct query *query);
+
+/* from.c */
+bool bind_from(struct binder *binder, struct scope *scope);
+/* SQLite reads ON as part of WHERE, so there it is bound after the select list. */
+bool bind_late_conditions(struct binder *binder, struct scope *scope, struct source *tree);
+bool adopt_table(struct binder *binder, struct source *source, const struct directory_table *table);
+struct source *first_leaf(struct source *tree);
+/* The leaf after the last one of `tree`. */
+struct source *leaf_after(struct source *tree);
+
+/* columns.c */
+struct column first_column(struct source *source);
+void next_column(struct column *column);
+bool column_exists(const struct column *column);
+size_t column_count(const struct source *source);
+struct rg_text column_name(const struct column *column);
+bool source_has_name(const struct binder *binder, const struct source *source,
+                     const struct qualifier *qualifier);
+/* Among the sources from `first` up to `end`. If AMBIGUOUS, `found` is the first. */
+enum lookup_result find_column(struct binder *binder, struct source *first,
+                               const struct source *end, const struct qualifier *qualifier,
+                               struct rg_text name, struct column *found);
+/* Makes the node read the column. */
+void set_column(struct expr *expr, const struct column *column);
+/* The same for a name without a qualifier, which may mean both sides of a join. */
+void set_bare_column(struct expr *expr, const struct column *column);
+/* Makes the node a copy of a column or a call, in its own place. They share their children. */
+void replace_expr(struct expr *expr, const struct expr *value);
+
+/* join.c */
+bool merge_columns(struct binder *binder, struct source *join);
+bool expand_stars(struct binder *binder, struct query *query);
+
+/* items.c */
+struct item_search {
+    struct item *unlisted;
+    const struct listed_item *listed;
+};
+/* Goes through at least those items whose label, name or column has this name, in order. */
+struct item_search search_items(struct binder *binder, struct query *query, struct rg_text name);
+struct item *next_item(struct binder *binder, struct item_search *search);
+/* From 0. */
+struct item *item_at(struct binder *binder, struct query *query, size_t position);
+/* The name of the column that the item is; absent if it is something else. */
+struct rg_text item_column_name(const struct item *item);
+
+/* labels.c */
+/* Before the item is bound, while it has the name as typed. */
+void label_item(struct binder *binder, struct item *item);
+/* After: some columns are labelled as they were declared. */
+void relabel_item(struct binder *binder, struct item *item);
+void label_value(struct binder *binder, struct item *item);
+/* Gives the items the names that they have as columns of a table: `names`, if there are any. */
+bool expose_items(struct binder *binder, struct query *query, const struct item *names,
+                  uint32_t start);
+
+/* expr.c */
+bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr);
+bool bind_list(struct binder *binder, struct scope *scope, struct expr *list);
+bool bind_late_windows(struct binder *binder, struct scope *scope);
+
+/* resolve.c */
+bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr);
+/* A bare name among the select items, by their labels. Sets `found` if FOUND. */
+enum lookup_result find_item(struct binder *binder, struct query *query, struct rg_text name,
+                             struct item **found);
+/* Makes the node read the item by name, from anywhere in an expression. */
+bool refer_to_item(struct binder *binder, struct scope *scope, struct expr *expr,
+                   struct item *item);
+
+/* keys.c: the keys of GROUP BY and ORDER BY. */
+bool bind_keys(struct binder *binder, struct scope *scope, enum clause clause, struct expr *keys);
+/* A key of one of MariaDB's windows, which are read like those of `clause`. */
+bool bind_window_key(struct binder *binder, struct scope *scope, enum clause clause,
+                     struct expr *key);
+
+/* describe.c */
+bool describe_statement(struct check *check, const struct query *query);
+
+/* errors.c: each returns false. A hint draws only on what is visible. */
+bool fail_no_table(struct binder *binder, const struct source *source);
+bool fail_no_column(struct binder *binder, const struct scope *scope, const struct expr *expr);
+bool fail_ambiguous(struct binder *binder, const struct scope *scope, const struct expr *expr);
+/* An error that the server would give too, under its number there. */
+bool fail_invalid(struct binder *binder, uint32_t offset, uint16_t number, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* limits.c: each is false, with an error, past its limit. */
+bool count_references(struct binder *binder, size_t count, uint32_t offset);
+bool count_expansion(struct binder *binder, size_t nodes, uint32_t offset);
+bool fail_too_many_steps(struct binder *binder);
+
+static inline bool count_step(struct binder *binder)
+{
+    return --binder->steps >= 0 || fail_too_many_steps(binder);
+}
+
+#endif

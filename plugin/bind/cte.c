@@ -1,0 +1,182 @@
+/* cte.c: which common table expressions are in sight, and what it costs to read them. */
+#include "plugin/bind/binder.h"
+
+enum progress {
+    UNBOUND,
+    BINDING,
+    BINDING_EXPOSED, /* it reads itself, so its columns have been named early */
+    BOUND,
+    READ,
+};
+
+enum {
+    MAX_CTES = 256,           /* in one WITH */
+    MAX_FORWARD_DEPTH = 1000, /* keeps a chain of CTEs that each read a later one on the stack */
+};
+
+static bool same_cte_name(const struct binder *binder, struct rg_text a, struct rg_text b)
+{
+    return name_equal(binder->dialect == RG_MARIADB ? NAME_FOLDED : binder->table_case, a, b);
+}
+
+/* The first CTE of its WITH that the body of `cte` cannot read. */
+static const struct cte *end_of_sight(const struct binder *binder, const struct query *query,
+                                      const struct cte *cte)
+{
+    if (binder->dialect == RG_SQLITE || (binder->dialect == RG_MARIADB && query->recursive))
+        return NULL;
+    return query->recursive ? cte->next : cte;
+}
+
+static bool bind_cycle(struct binder *binder, const struct cte *cte)
+{
+    for (struct item *name = cte->cycle; name != NULL; name = name->next) {
+        const struct item *item = cte->query->items;
+        while (item != NULL && count_step(binder) &&
+               !same_column_name(binder, item->name, name->label))
+            item = item->next;
+        if (item == NULL)
+            return check_fail(binder->check, cte->start, RG_NO_SUCH_COLUMN,
+                              "no such column: %.*s, in CYCLE", TEXT_ARGS(name->label));
+
+        struct item *next = name->next;
+        *name = *item;
+        name->expr = NULL;
+        name->next = next;
+    }
+    return !is_failed(binder);
+}
+
+/* What it reads counts when it is read, and not here. */
+static bool bind_cte(struct binder *binder, const struct with *with, struct cte *cte)
+{
+    const struct with *resumed = binder->with;
+    struct with in_sight = *with;
+    size_t references = binder->references;
+    size_t nodes = binder->nodes;
+
+    in_sight.end = end_of_sight(binder, with->query, cte);
+    cte->progress = BINDING;
+    cte->name_id = ++binder->check->generated_names;
+    binder->with = &in_sight;
+    binder->references = 0;
+
+    /* On MariaDB no table expression sees the queries around it. */
+    bool bound =
+        bind_inner_query(binder, binder->dialect == RG_MARIADB ? NULL : with->scope, cte->query);
+    cte->weight = (uint32_t)binder->references;
+    cte->nodes = (uint32_t)(binder->nodes - nodes);
+    binder->with = resumed;
+    binder->references = references;
+    binder->nodes = nodes;
+    if (!bound ||
+        (cte->progress == BINDING && !expose_items(binder, cte->query, cte->names, cte->start)))
+        return false;
+    cte->progress = BOUND;
+    return bind_cycle(binder, cte);
+}
+
+bool bind_ctes(struct binder *binder, struct with *with)
+{
+    size_t count = 0;
+
+    for (const struct cte *cte = with->query->ctes; cte != NULL; cte = cte->next) {
+        if (++count > MAX_CTES)
+            return check_fail(binder->check, cte->start, RG_TOO_COMPLEX,
+                              "a WITH may define at most %d CTEs", MAX_CTES);
+        for (const struct cte *other = with->query->ctes; other != cte; other = other->next) {
+            if (same_cte_name(binder, other->name, cte->name))
+                return fail_invalid(binder, cte->start, 1066, "WITH defines '%.*s' twice",
+                                    TEXT_ARGS(cte->name));
+        }
+    }
+    for (struct cte *cte = with->query->ctes; cte != NULL; cte = cte->next) {
+        if (cte->progress == UNBOUND && !bind_cte(binder, with, cte))
+            return false;
+    }
+    return true;
+}
+
+static bool has_known_columns(const struct query *query)
+{
+    for (const struct item *item = query->items; item != NULL; item = item->next) {
+        if (item->expr->kind == EXPR_STAR)
+            return false;
+    }
+    return query->items != NULL;
+}
+
+/* The columns are those of the first SELECT, which need not be bound yet. */
+static bool expose_early(struct binder *binder, struct cte *cte, const struct source *source)
+{
+    struct query *leading = cte->query;
+
+    while (leading->kind == QUERY_SET)
+        leading = leading->arms;
+    if (!has_known_columns(leading)) {
+        fail_invalid(binder, source->start, 3573,
+                     "recursive CTE '%.*s' must begin with a SELECT that does not read it",
+                     TEXT_ARGS(cte->name));
+        error_set_hint(binder->check->error,
+                       "To read a table of the same name, put its schema before it.");
+        return false;
+    }
+    if (!prepare_items(binder, leading))
+        return false;
+    cte->query->items = leading->items;
+    cte->query->item_count = leading->item_count;
+    cte->progress = BINDING_EXPOSED;
+    cte->recursive = true;
+    /* MariaDB stops at its limit on rounds, and only warns. */
+    binder->check->statement->server_may_cut |= binder->dialect == RG_MARIADB;
+    return expose_items(binder, cte->query, cte->names, cte->start);
+}
+
+static bool read_cte(struct binder *binder, const struct with *with, struct cte *cte,
+                     struct source *source)
+{
+    if (cte->progress == UNBOUND && binder->depth > MAX_FORWARD_DEPTH)
+        return check_fail(binder->check, source->start, RG_TOO_COMPLEX,
+                          "too many CTEs are read before they are defined");
+    if (cte->progress == UNBOUND && !bind_cte(binder, with, cte))
+        return false;
+    if (cte->progress == BINDING && !expose_early(binder, cte, source))
+        return false;
+    source->kind = SOURCE_CTE;
+    source->query = cte->query;
+    source->cte = cte;
+    source->call = NULL;
+    source->names = NULL;
+    source->columns = cte->query->items;
+    if (cte->progress == BINDING_EXPOSED)
+        return true;
+    if (!count_references(binder, cte->weight, source->start))
+        return false;
+    if (cte->progress == READ)
+        return count_expansion(binder, cte->nodes, source->start);
+    cte->progress = READ;
+    binder->nodes += cte->nodes;
+    return true;
+}
+
+bool bind_cte_reference(struct binder *binder, struct source *source)
+{
+    for (const struct with *with = binder->with; with != NULL; with = with->outer) {
+        for (struct cte *cte = with->query->ctes; cte != with->end; cte = cte->next) {
+            if (!count_step(binder))
+                return false;
+            if (same_cte_name(binder, cte->name, source->name))
+                return read_cte(binder, with, cte, source);
+        }
+    }
+    return true;
+}
+
+bool count_unread_ctes(struct binder *binder, const struct query *query)
+{
+    for (const struct cte *cte = query->ctes; cte != NULL; cte = cte->next) {
+        if (cte->progress != READ && !count_references(binder, 1 + cte->weight, cte->start))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,89 @@
+/* describe.c: tells the host what a bound query returns, and what it reads. */
+#include "plugin/bind/binder.h"
+
+static void describe_output(struct rg_output *output, const struct query *query,
+                            const struct item *item)
+{
+    output->label = item->label;
+    if (query->kind != QUERY_SELECT || item->expr->kind != EXPR_COLUMN)
+        return;
+
+    const struct source *source = item->expr->column.source;
+    output->table_alias = output->table = source->alias;
+    output->column = item_column_name(item);
+    if (source->kind == SOURCE_TABLE) {
+        output->schema = text_of(source->table->table->schema);
+        output->table = text_of(source->table->table->name);
+    }
+}
+
+static bool describe_outputs(struct check *check, const struct query *query)
+{
+    struct rg_output *outputs = check_alloc(check, query->item_count * sizeof *outputs);
+
+    if (outputs == NULL)
+        return false;
+    for (const struct item *item = query->items; item != NULL; item = item->next)
+        describe_output(&outputs[item->index], query, item);
+    check->statement->outputs = outputs;
+    check->statement->output_count = query->item_count;
+    return true;
+}
+
+void note_masked_outputs(struct check *check, const struct query *query)
+{
+    struct rg_output *outputs = (struct rg_output *)check->statement->outputs;
+
+    for (const struct item *item = query->items; item != NULL; item = item->next)
+        outputs[item->index].masked = item->masked;
+}
+
+/* Takes the first source of its table. */
+static bool describe_read(struct check *check, struct rg_read *read, const struct source *first)
+{
+    const struct rg_table *table = first->table->table;
+    const char **columns = check_alloc(check, (table->column_count + 1) * sizeof *columns);
+
+    if (columns == NULL)
+        return false;
+    for (const struct source *source = first; source != NULL; source = source->next_table) {
+        for (size_t i = 0; source->table->table == table && i < table->column_count; i++) {
+            if (source->used[i])
+                columns[i] = table->columns[i].name;
+        }
+    }
+    *read = (struct rg_read){ .table = table, .columns = columns };
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (columns[i] != NULL)
+            columns[read->column_count++] = columns[i];
+    }
+    return true;
+}
+
+static bool describe_reads(struct check *check)
+{
+    size_t count = 0;
+
+    for (const struct source *source = check->tables; source != NULL; source = source->next_table)
+        count++;
+
+    struct rg_read *reads = check_alloc(check, (count + 1) * sizeof *reads);
+    if (reads == NULL)
+        return false;
+    count = 0;
+    for (const struct source *source = check->tables; source != NULL; source = source->next_table) {
+        size_t known = 0;
+        while (known < count && reads[known].table != source->table->table)
+            known++;
+        if (known == count && !describe_read(check, &reads[count++], source))
+            return false;
+    }
+    check->statement->reads = reads;
+    check->statement->read_count = count;
+    return true;
+}
+
+bool describe_statement(struct check *check, const struct query *query)
+{
+    return describe_outputs(check, query) && describe_reads(check);
+}

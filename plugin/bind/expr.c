@@ -1,0 +1,172 @@
+/* expr.c: walks an expression to its names, and notes what it calls. */
+#include "plugin/bind/binder.h"
+#include "plugin/functions/functions.h"
+#include "plugin/session/session.h"
+
+/* A window of MariaDB's select list, whose keys may name any item. */
+struct late_window {
+    struct expr *window;
+    struct late_window *next;
+};
+
+bool call_is_aggregate(const struct check *check, const struct expr *call)
+{
+    if ((call->call.function->traits & FUNCTION_AGGREGATE) == 0)
+        return false;
+
+    /* SQLite's MIN and MAX of several values are no aggregates. */
+    bool has_several =
+        call->args != NULL && call->args->kind != EXPR_WORDS && call->args->next != NULL;
+    return check->dialect != RG_SQLITE || !has_several ||
+           !(text_equal(call->call.name, TEXT("MIN")) || text_equal(call->call.name, TEXT("MAX")));
+}
+
+static void note_may_cut(struct binder *binder, bool may_cut)
+{
+    binder->check->statement->server_may_cut |= may_cut && binder->dialect != RG_SQLITE;
+}
+
+/* An aggregate of nothing but outer columns belongs to the outer query, if it can stand there. */
+static bool bind_aggregate(struct binder *binder, struct scope *scope, struct expr *call)
+{
+    struct aggregate *enclosing = scope->aggregate;
+    struct aggregate aggregate = { 0 };
+
+    scope->aggregate = &aggregate;
+
+    bool bound = bind_list(binder, scope, call->args);
+    struct scope *owner = aggregate.innermost;
+    scope->aggregate = enclosing;
+    if (owner == NULL || (owner->clause != CLAUSE_SELECT && owner->clause < CLAUSE_HAVING))
+        owner = scope;
+    owner->query->aggregated = true;
+    return bound;
+}
+
+static bool bind_call(struct binder *binder, struct scope *scope, struct expr *call,
+                      bool over_window)
+{
+    unsigned traits = call->call.function->traits;
+
+    if ((traits & FUNCTION_SESSION) != 0)
+        return session_resolve(binder->check, call);
+    note_may_cut(binder, (traits & (FUNCTION_MAY_BE_CUT | FUNCTION_ADDED)) != 0);
+    if (!over_window && call_is_aggregate(binder->check, call))
+        return bind_aggregate(binder, scope, call);
+    return bind_list(binder, scope, call->args);
+}
+
+static bool bind_over(struct binder *binder, struct scope *scope, struct expr *over)
+{
+    struct expr *call = over->args;
+
+    scope->query->windowed = true;
+    if (call->kind == EXPR_OPERATOR) {
+        call = call->args;
+        if (!bind_expr(binder, scope, call->next))
+            return false;
+    }
+    return bind_call(binder, scope, call, true) && bind_expr(binder, scope, over->args->next);
+}
+
+static bool bind_mariadb_window(struct binder *binder, struct scope *scope, struct expr *window)
+{
+    enum clause keys_of = CLAUSE_WINDOW;
+
+    for (struct expr *part = window->args; part != NULL; part = part->next) {
+        if (part->kind == EXPR_WORDS)
+            keys_of = text_equal(part->text, TEXT("PARTITION BY")) ? CLAUSE_GROUP_BY
+                      : text_equal(part->text, TEXT("ORDER BY"))   ? CLAUSE_ORDER_BY
+                                                                   : CLAUSE_WINDOW;
+        else if (!(keys_of == CLAUSE_WINDOW ? bind_expr(binder, scope, part)
+                                            : bind_window_key(binder, scope, keys_of, part)))
+            return false;
+    }
+    return true;
+}
+
+static bool bind_window(struct binder *binder, struct scope *scope, struct expr *window)
+{
+    enum clause clause = scope->clause;
+
+    if (binder->dialect == RG_SQLITE)
+        return bind_list(binder, scope, window->args);
+    if (binder->dialect == RG_MARIADB && clause == CLAUSE_SELECT) {
+        struct late_window *late = CHECK_NEW(binder->check, struct late_window);
+        if (late == NULL)
+            return false;
+        *late = (struct late_window){ window, scope->late_windows };
+        scope->late_windows = late;
+        return true;
+    }
+    if (clause < CLAUSE_HAVING && clause != CLAUSE_SELECT) {
+        fail_invalid(binder, window->start, 3593,
+                     "a window function can stand only in the select list and in ORDER BY");
+        error_set_hint(binder->check->error, "Select it in a derived table, and filter that.");
+        return false;
+    }
+    scope->clause = CLAUSE_WINDOW;
+
+    bool bound = binder->dialect == RG_MARIADB ? bind_mariadb_window(binder, scope, window)
+                                               : bind_list(binder, scope, window->args);
+    scope->clause = clause;
+    return bound;
+}
+
+bool bind_late_windows(struct binder *binder, struct scope *scope)
+{
+    scope->clause = CLAUSE_WINDOW;
+    for (const struct late_window *late = scope->late_windows; late != NULL; late = late->next) {
+        if (!bind_window(binder, scope, late->window))
+            return false;
+    }
+    return true;
+}
+
+/* A value that is padded beyond max_allowed_packet becomes NULL. */
+static bool is_huge_type(struct rg_text type)
+{
+    size_t digits = 0;
+
+    for (size_t i = 0; i < type.len && digits < 4; i++)
+        digits = type.data[i] >= '0' && type.data[i] <= '9' ? digits + 1 : 0;
+    return digits == 4;
+}
+
+bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
+{
+    binder->nodes++;
+    switch (expr->kind) {
+    case EXPR_NAME:
+        return resolve_name(binder, scope, expr);
+    case EXPR_VARIABLE:
+    case EXPR_USER_VARIABLE:
+        return session_resolve(binder->check, expr);
+    case EXPR_CALL:
+        return bind_call(binder, scope, expr, false);
+    case EXPR_SUBQUERY:
+        return bind_inner_query(binder, scope, expr->query);
+    case EXPR_OVER:
+        return bind_over(binder, scope, expr);
+    case EXPR_WINDOW:
+        return bind_window(binder, scope, expr);
+    case EXPR_OPERATOR:
+        note_may_cut(binder, expr->op == OP_REGEXP || expr->op == OP_CONCAT);
+        break;
+    case EXPR_CAST:
+        note_may_cut(binder, is_huge_type(expr->text));
+        break;
+    default:
+        break;
+    }
+    return expr->args == NULL || bind_list(binder, scope, expr->args);
+}
+
+bool bind_list(struct binder *binder, struct scope *scope, struct expr *list)
+{
+    binder->depth++;
+    while (list != NULL && bind_expr(binder, scope, list))
+        list = list->next;
+    binder->depth--;
+    return list == NULL;
+}

@@ -1,0 +1,242 @@
+/* from.c: finds what each name in FROM stands for, and what it is printed as. */
+#include "common/information_schema.h"
+#include "plugin/bind/binder.h"
+#include "plugin/metadata/metadata.h"
+#include "plugin/print/printer.h"
+
+struct source *first_leaf(struct source *tree)
+{
+    while (tree->kind == SOURCE_JOIN)
+        tree = tree->left;
+    return tree;
+}
+
+struct source *leaf_after(struct source *tree)
+{
+    while (tree->kind == SOURCE_JOIN)
+        tree = tree->right;
+    return tree->next;
+}
+
+static bool keep_alias(struct binder *binder, struct rg_text alias)
+{
+    if (binder->alias_count == MOST_KEPT_ALIASES || !is_plain_name(alias))
+        return false;
+    for (size_t i = 0; i < binder->alias_count; i++) {
+        if (text_equal_ignoring_case(binder->aliases[i], alias))
+            return false;
+    }
+    binder->aliases[binder->alias_count++] = alias;
+    return true;
+}
+
+/* Chains the leaves at `end`, and returns the new end. */
+static struct source **list_leaves(struct binder *binder, struct query *query, struct source *tree,
+                                   bool nullable, struct source **end)
+{
+    if (tree->kind == SOURCE_JOIN) {
+        bool is_full = tree->join == JOIN_FULL;
+        end = list_leaves(binder, query, tree->left,
+                          nullable || is_full || tree->join == JOIN_RIGHT, end);
+        return list_leaves(binder, query, tree->right,
+                           nullable || is_full || tree->join == JOIN_LEFT, end);
+    }
+    if (tree->alias.data == NULL)
+        tree->alias = tree->name;
+    if (!keep_alias(binder, tree->alias))
+        tree->name_id = ++binder->check->generated_names;
+    tree->owner = query;
+    tree->nullable = nullable;
+    *end = tree;
+    return &tree->next;
+}
+
+bool adopt_table(struct binder *binder, struct source *source, const struct directory_table *table)
+{
+    source->table = table;
+    source->used = check_alloc(binder->check, table->table->column_count + 1);
+    binder->check->reads_guarded |= table->guard != NULL;
+    *binder->last_table = source;
+    binder->last_table = &source->next_table;
+    return source->used != NULL;
+}
+
+/* The servers also take the start of a name, if only one index has it. */
+static const char *find_index(const struct binder *binder, const struct rg_table *table,
+                              struct rg_text wanted)
+{
+    const char *started = NULL;
+    size_t started_count = 0;
+
+    for (size_t i = 0; i < table->index_count; i++) {
+        const struct rg_index *index = &table->indexes[i];
+        bool is_sqlite_key = binder->dialect == RG_SQLITE && index->primary;
+        struct rg_text name = text_of(is_sqlite_key ? index->sqlite_name : index->name);
+        if (name.data == NULL || index->ignored || name.len < wanted.len ||
+            !same_column_name(binder, (struct rg_text){ name.data, wanted.len }, wanted))
+            continue;
+        if (name.len == wanted.len)
+            return name.data;
+        started = name.data;
+        started_count++;
+    }
+    return started_count == 1 && binder->dialect != RG_SQLITE ? started : NULL;
+}
+
+static bool bind_hints(struct binder *binder, const struct source *source)
+{
+    const struct rg_table *table = source->table->table;
+
+    for (const struct index_hint *hint = source->hints; hint != NULL; hint = hint->next) {
+        for (struct item *index = hint->indexes; index != NULL; index = index->next) {
+            const char *name = find_index(binder, table, index->label);
+            if (name == NULL)
+                return fail_invalid(binder, source->start, 1176, "table %s has no index '%.*s'",
+                                    table->name, TEXT_ARGS(index->label));
+            index->label = text_of(name);
+        }
+    }
+    return true;
+}
+
+static const struct directory_table *find_table(struct binder *binder, const struct source *source)
+{
+    struct check *check = binder->check;
+    struct rg_text schema =
+        source->schema.data != NULL ? source->schema : text_of(check->request->schema);
+
+    if (information_schema_is_named(schema) && !check->trusted)
+        return metadata_find_table(check, source->name);
+    if (schema.data != NULL)
+        return directory_find_table(check->directory, schema, source->name);
+
+    const struct directory_table *table = directory_find_bare_table(check->directory, source->name);
+    if (table != NULL && table->namesake != NULL) {
+        check_fail(check, source->start, RG_AMBIGUOUS_NAME,
+                   "table %s is in more than one schema, and none is selected", table->table->name);
+        error_set_hint(check->error, "Write %s.%s or %s.%s.", table->namesake->table->schema,
+                       table->table->name, table->table->schema, table->table->name);
+        return NULL;
+    }
+    return table;
+}
+
+static bool bind_table(struct binder *binder, struct source *source)
+{
+    if (source->schema.data == NULL && !bind_cte_reference(binder, source))
+        return false;
+    if (source->kind == SOURCE_CTE)
+        return true;
+
+    const struct directory_table *table = find_table(binder, source);
+    if (table == NULL)
+        return fail_no_table(binder, source);
+    return adopt_table(binder, source, table) && bind_hints(binder, source);
+}
+
+static bool bind_derived(struct binder *binder, struct scope *scope, struct source *source)
+{
+    struct scope *outer = binder->dialect == RG_MARIADB ? NULL : scope->outer;
+
+    if (!bind_inner_query(binder, source->lateral ? scope : outer, source->query) ||
+        !expose_items(binder, source->query, source->names, source->start))
+        return false;
+    source->columns = source->query->items;
+    return true;
+}
+
+static bool bind_function(struct binder *binder, struct scope *scope, struct source *source)
+{
+    uint32_t count = 0;
+
+    for (struct item *column = source->columns; column != NULL; column = column->next) {
+        column->index = count++;
+        column->name = column->label;
+    }
+    return binder->dialect == RG_SQLITE || bind_expr(binder, scope, source->call);
+}
+
+static const char *schema_of(const struct source *source)
+{
+    return source->kind == SOURCE_TABLE ? source->table->table->schema : "";
+}
+
+/* Only an alias that was not kept can be a second one. */
+static bool check_alias_is_new(struct binder *binder, const struct source *source)
+{
+    if (source->name_id == 0 || binder->dialect == RG_SQLITE)
+        return true;
+    for (const struct source *other = source->owner->sources; other != source;
+         other = other->next) {
+        if (name_equal(binder->table_case, other->alias, source->alias) &&
+            strcmp(schema_of(other), schema_of(source)) == 0) {
+            fail_invalid(binder, source->start, 1066, "two tables in FROM are both named '%.*s'",
+                         TEXT_ARGS(source->alias));
+            error_set_hint(binder->check->error, "Give each an alias of its own.");
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool bind_leaf(struct binder *binder, struct scope *scope, struct source *source)
+{
+    /* For LATERAL and for table functions, those before it are in sight. */
+    scope->clause = CLAUSE_FROM;
+    scope->first = scope->query->sources;
+    scope->end = source;
+
+    bool bound = source->kind == SOURCE_TABLE     ? bind_table(binder, source)
+                 : source->kind == SOURCE_DERIVED ? bind_derived(binder, scope, source)
+                                                  : bind_function(binder, scope, source);
+    return bound && count_references(binder, 1, source->start) &&
+           check_alias_is_new(binder, source);
+}
+
+static bool bind_tree(struct binder *binder, struct scope *scope, struct source *tree)
+{
+    if (tree->kind != SOURCE_JOIN)
+        return bind_leaf(binder, scope, tree);
+    if (!bind_tree(binder, scope, tree->left) || !bind_tree(binder, scope, tree->right))
+        return false;
+    if (tree->natural || tree->using != NULL)
+        return merge_columns(binder, tree);
+    if (tree->on == NULL || binder->dialect == RG_SQLITE)
+        return true;
+    scope->clause = CLAUSE_ON;
+    scope->first = first_leaf(tree);
+    scope->end = leaf_after(tree);
+    return bind_expr(binder, scope, tree->on);
+}
+
+bool bind_from(struct binder *binder, struct scope *scope)
+{
+    struct query *query = scope->query;
+
+    list_leaves(binder, query, query->from, false, &query->sources);
+
+    bool bound = bind_tree(binder, scope, query->from);
+    scope->first = query->sources;
+    scope->end = NULL;
+    return bound;
+}
+
+bool bind_late_conditions(struct binder *binder, struct scope *scope, struct source *tree)
+{
+    scope->clause = CLAUSE_FROM;
+    if (tree->kind != SOURCE_JOIN)
+        return tree->kind != SOURCE_FUNCTION || bind_expr(binder, scope, tree->call);
+
+    /* A join in parentheses, after the first, is a subquery to SQLite. */
+    struct scope nested = *scope;
+    if (tree->right->kind == SOURCE_JOIN) {
+        nested.first = first_leaf(tree->right);
+        nested.end = leaf_after(tree->right);
+    }
+    if (!bind_late_conditions(binder, scope, tree->left) ||
+        !bind_late_conditions(binder, &nested, tree->right))
+        return false;
+    scope->clause = CLAUSE_ON;
+    return tree->on == NULL || tree->natural || tree->using != NULL ||
+           bind_expr(binder, scope, tree->on);
+}

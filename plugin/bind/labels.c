@@ -1,0 +1,251 @@
+/* labels.c: the names that each server gives to the columns of a result. */
+#include "common/information_schema.h"
+#include "common/utf8.h"
+#include "plugin/bind/binder.h"
+
+enum {
+    LONGEST_LABEL = 255, /* in bytes */
+    LONGEST_MYSQL_ALIAS = 256,
+    NUMBERED_DUPLICATES = 4, /* after these SQLite picks numbers at random */
+};
+
+static struct rg_text typed_text(const struct binder *binder, uint32_t start, uint32_t end)
+{
+    return (struct rg_text){ binder->check->text.data + start, end - start };
+}
+
+static struct rg_text numbered(struct binder *binder, struct rg_text stem, const char *infix,
+                               size_t number)
+{
+    const char *name =
+        arena_printf(binder->check->arena, "%.*s%s%zu", TEXT_ARGS(stem), infix, number);
+
+    if (name == NULL)
+        check_out_of_memory(binder->check);
+    return text_of(name);
+}
+
+static bool starts_four_bytes(char byte)
+{
+    return (unsigned char)byte >= 0xf0;
+}
+
+/* The servers keep names in a character set of at most three bytes a character. */
+static struct rg_text without_wide_characters(struct binder *binder, struct rg_text text)
+{
+    size_t at = 0;
+
+    while (at < text.len && !starts_four_bytes(text.data[at]))
+        at++;
+
+    char *narrow = at < text.len ? check_alloc(binder->check, text.len) : NULL;
+    size_t len = 0;
+    if (narrow == NULL)
+        return text;
+    for (at = 0; at < text.len; len++) {
+        bool is_wide = starts_four_bytes(text.data[at]);
+        narrow[len] = (char)(is_wide ? '?' : text.data[at]);
+        at += is_wide ? UTF8_MAX_BYTES : 1;
+    }
+    return (struct rg_text){ narrow, len };
+}
+
+static struct rg_text as_server_name(struct binder *binder, struct rg_text text, bool is_alias)
+{
+    size_t longest = is_alias && binder->dialect == RG_MYSQL ? LONGEST_MYSQL_ALIAS : LONGEST_LABEL;
+
+    while (text.len > 0 && ((unsigned char)text.data[0] <= ' ' || text.data[0] == 0x7f))
+        text = (struct rg_text){ text.data + 1, text.len - 1 };
+    if (text.len > longest)
+        text = utf8_cut(text, longest * UTF8_MAX_BYTES);
+    if (binder->dialect == RG_MYSQL && text.len > 0)
+        text.len = strnlen(text.data, text.len);
+    text = without_wide_characters(binder, text);
+    return text.len > longest ? utf8_cut(text, longest) : text;
+}
+
+static bool is_temporal_literal(const struct expr *expr)
+{
+    return expr->prefix.len > 1 && expr->prefix.data[0] != '_';
+}
+
+/* Literals name themselves, whatever parentheses stand around them. */
+static struct rg_text server_label(const struct binder *binder, const struct item *item)
+{
+    const struct expr *expr = item->expr;
+
+    switch (expr->kind) {
+    case EXPR_NAME:
+        return expr->name.column;
+    case EXPR_NULL:
+        return TEXT("NULL");
+    case EXPR_NUMBER:
+        return expr->text;
+    case EXPR_PARAMETER:
+        return TEXT("?");
+    case EXPR_BOOLEAN:
+        if (binder->dialect == RG_MARIADB)
+            return expr->text;
+        break;
+    case EXPR_STRING:
+        if (!is_temporal_literal(expr))
+            return expr->text;
+        break;
+    default:
+        break;
+    }
+    return typed_text(binder, item->start, item->end);
+}
+
+static struct rg_text sqlite_name(const struct binder *binder, const struct item *item)
+{
+    const struct expr *expr = item->expr;
+
+    while (expr->kind == EXPR_OPERATOR && expr->op == OP_COLLATE)
+        expr = expr->args;
+    return expr->kind == EXPR_NAME ? expr->name.column : typed_text(binder, item->start, item->end);
+}
+
+void label_item(struct binder *binder, struct item *item)
+{
+    bool has_label = item->label.data != NULL;
+
+    if (binder->dialect == RG_SQLITE) {
+        item->name = has_label ? item->label : sqlite_name(binder, item);
+        if (!has_label)
+            item->label = typed_text(binder, item->start, item->end);
+        return;
+    }
+    if (item->expr->kind != EXPR_COLUMN)
+        item->label = as_server_name(binder, has_label ? item->label : server_label(binder, item),
+                                     item->aliased);
+    item->name = item->label;
+}
+
+static bool is_no_subquery(void *context, struct query *query)
+{
+    (void)context;
+    (void)query;
+    return false;
+}
+
+static bool selects_subquery(const struct query *query)
+{
+    struct visitor visitor = { .query = is_no_subquery };
+
+    for (const struct item *item = query->items; item != NULL; item = item->next) {
+        if (!visit_expr(item->expr, CLAUSE_SELECT, &visitor))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the server merges the source into the query that reads it. */
+static bool is_merged(const struct binder *binder, const struct source *source)
+{
+    if (source->kind == SOURCE_TABLE && information_schema_is_named(text_of(source->table->table->schema)))
+        return binder->dialect == RG_MYSQL;
+    if (source->kind == SOURCE_TABLE)
+        return source->table->table->is_view;
+
+    const struct query *query = source->query;
+    if (source->kind == SOURCE_FUNCTION || query->kind != QUERY_SELECT || query->from == NULL ||
+        query->aggregated || query->windowed || query->distinct || query->group_by != NULL ||
+        query->having != NULL || query->limit != NULL)
+        return false;
+    return !selects_subquery(query);
+}
+
+void relabel_item(struct binder *binder, struct item *item)
+{
+    if (item->aliased || item->expr->kind != EXPR_COLUMN)
+        return;
+
+    struct rg_text declared = item_column_name(item);
+    if (text_equal(declared, item->label))
+        return;
+    if (binder->dialect == RG_SQLITE ||
+        (count_step(binder) && is_merged(binder, item->expr->column.source)))
+        item->label = declared;
+}
+
+void label_value(struct binder *binder, struct item *item)
+{
+    if (binder->dialect == RG_MARIADB)
+        label_item(binder, item);
+    else if (binder->dialect == RG_MYSQL)
+        item->name = item->label = numbered(binder, TEXT("column"), "_", item->index);
+    else
+        item->name = item->label = numbered(binder, TEXT("column"), "", item->index + 1);
+}
+
+static bool is_taken(struct binder *binder, struct item_search search, const struct item *item,
+                     struct rg_text name)
+{
+    for (const struct item *other; (other = next_item(binder, &search)) != NULL;) {
+        if (other->index >= item->index)
+            return false;
+        if (same_column_name(binder, other->name, name))
+            return true;
+    }
+    return false;
+}
+
+/* SQLite calls the second `id` of a subquery `id:1`. */
+static void number_duplicate(struct binder *binder, const struct query *query, struct item *item)
+{
+    struct item_search all = { .unlisted = query->items };
+
+    for (size_t number = 1; number <= NUMBERED_DUPLICATES; number++) {
+        struct rg_text name = numbered(binder, item->name, ":", number);
+        if (!is_taken(binder, all, item, name)) {
+            item->name = name;
+            return;
+        }
+    }
+    item->name = numbered(binder, item->name, ":", item->index);
+}
+
+static bool take_names(struct binder *binder, struct query *query, const struct item *names,
+                       uint32_t start)
+{
+    struct item *item = query->items;
+
+    for (; item != NULL && names != NULL; item = item->next, names = names->next)
+        item->name = names->label;
+    if (item != NULL || names != NULL)
+        return fail_invalid(binder, start, 1353,
+                            "the list of column names must have one for each of the query's %u "
+                            "columns",
+                            query->item_count);
+    return true;
+}
+
+bool expose_items(struct binder *binder, struct query *query, const struct item *names,
+                  uint32_t start)
+{
+    bool renumbered = false;
+
+    if (names != NULL && !take_names(binder, query, names, start))
+        return false;
+    for (struct item *item = query->items;
+         item != NULL && names == NULL && binder->dialect != RG_SQLITE; item = item->next)
+        item->name = item->label;
+    query->item_index = NULL;
+    for (struct item *item = query->items; item != NULL; item = item->next) {
+        if (!is_taken(binder, search_items(binder, query, item->name), item, item->name))
+            continue;
+        if (binder->dialect != RG_SQLITE) {
+            fail_invalid(binder, item->start, 1060,
+                         "a derived table or CTE has two columns named '%.*s'",
+                         TEXT_ARGS(item->name));
+            error_set_hint(binder->check->error, "Rename one with AS.");
+            return false;
+        }
+        number_duplicate(binder, query, item);
+        renumbered = true;
+    }
+    if (renumbered)
+        query->item_index = NULL;
+    return !is_failed(binder);
+}

@@ -1,0 +1,227 @@
+/* resolve.c: what a name in an expression means, scope by scope from the inside. */
+#include "plugin/bind/binder.h"
+
+/* The select items that a name matches, as MySQL and MariaDB go through them. */
+struct matches {
+    struct item *item;
+    bool ambiguous;
+};
+
+static void add_column_match(struct matches *matches, struct item *item)
+{
+    if (matches->item == NULL)
+        matches->item = item;
+    else if (item->expr->kind != EXPR_COLUMN || matches->item->expr->kind != EXPR_COLUMN ||
+             !same_column(matches->item->expr, item->expr))
+        matches->ambiguous = true;
+}
+
+static enum lookup_result result_of(struct matches matches, struct item **found)
+{
+    *found = matches.item;
+    return matches.ambiguous ? AMBIGUOUS : matches.item != NULL ? FOUND : NOT_FOUND;
+}
+
+/* The first expression of that name wins, even over columns. The items of a set are all columns. */
+enum lookup_result find_item(struct binder *binder, struct query *query, struct rg_text name,
+                             struct item **found)
+{
+    struct item_search search = search_items(binder, query, name);
+    struct matches matches = { 0 };
+    bool is_sqlite = binder->dialect == RG_SQLITE;
+
+    for (struct item *item; !matches.ambiguous && (item = next_item(binder, &search)) != NULL;) {
+        if (!same_column_name(binder, item->label, name) || (is_sqlite && !item->aliased))
+            continue;
+        if (is_sqlite || (query->kind == QUERY_SELECT && item->expr->kind != EXPR_COLUMN)) {
+            *found = item;
+            return FOUND;
+        }
+        matches.ambiguous = query->kind != QUERY_SELECT && matches.item != NULL;
+        add_column_match(&matches, item);
+    }
+    return result_of(matches, found);
+}
+
+/* An item that is the named column, under whatever label. */
+static enum lookup_result find_selected_column(struct binder *binder, struct query *query,
+                                               const struct expr *name, struct item **found)
+{
+    const struct qualifier *qualifier = name->name.qualifier;
+    struct item_search search = search_items(binder, query, name->name.column);
+    struct matches matches = { 0 };
+
+    for (struct item *item; !matches.ambiguous && (item = next_item(binder, &search)) != NULL;) {
+        if (item->expr->kind == EXPR_COLUMN &&
+            same_column_name(binder, item_column_name(item), name->name.column) &&
+            (qualifier == NULL || source_has_name(binder, item->expr->column.source, qualifier)))
+            add_column_match(&matches, item);
+    }
+    return result_of(matches, found);
+}
+
+/* The keys of GROUP BY that are columns, as a list that can be searched. NULL after an error. */
+static struct query *list_group_keys(struct binder *binder, const struct query *query)
+{
+    struct query *keys = CHECK_NEW(binder->check, struct query);
+
+    for (struct expr *key = query->group_by; key != NULL && keys != NULL; key = key->next) {
+        struct item *item = CHECK_NEW(binder->check, struct item);
+        if (item == NULL)
+            return NULL;
+        item->expr = key->kind == EXPR_ITEM ? key->item->expr : key;
+        item->next = keys->items;
+        keys->items = item;
+        keys->item_count++;
+    }
+    return keys;
+}
+
+static enum lookup_result find_group_key(struct binder *binder, struct scope *scope,
+                                         const struct expr *name, struct item **found)
+{
+    if (scope->clause != CLAUSE_HAVING || scope->query->group_by == NULL)
+        return NOT_FOUND;
+    if (scope->group_keys == NULL)
+        scope->group_keys = list_group_keys(binder, scope->query);
+    return scope->group_keys != NULL ? find_selected_column(binder, scope->group_keys, name, found)
+                                     : NOT_FOUND;
+}
+
+static const struct query *leading_query(const struct query *query)
+{
+    while (query->kind == QUERY_SET)
+        query = query->arms;
+    return query;
+}
+
+bool refer_to_item(struct binder *binder, struct scope *scope, struct expr *expr, struct item *item)
+{
+    bool is_copied = binder->dialect == RG_SQLITE || scope->clause == CLAUSE_WINDOW;
+
+    if (item->index >= scope->bound_items)
+        return fail_invalid(binder, expr->start, 1247,
+                            "'%.*s' is used before the select list defines it",
+                            TEXT_ARGS(item->label));
+    if (leading_query(scope->query)->kind == QUERY_VALUES)
+        return check_fail(binder->check, expr->start, RG_NOT_SUPPORTED,
+                          "VALUES can be sorted only by a column's name or position");
+    if (scope->query->kind == QUERY_SELECT && item->expr->kind == EXPR_COLUMN &&
+        (is_copied || !item->aliased)) {
+        replace_expr(expr, item->expr);
+        return true;
+    }
+    if (!item->referenced)
+        item->name_id = ++binder->check->generated_names;
+    item->referenced = true;
+    expr->kind = EXPR_ITEM;
+    expr->item = item;
+    return binder->dialect != RG_SQLITE || count_expansion(binder, item->weight, expr->start);
+}
+
+static bool sees_select_list(const struct binder *binder, const struct scope *scope,
+                             bool from_subquery)
+{
+    switch (scope->clause) {
+    case CLAUSE_GROUP_BY:
+    case CLAUSE_HAVING:
+    case CLAUSE_ORDER_BY:
+        return true;
+    case CLAUSE_ON:
+    case CLAUSE_WHERE:
+        return binder->dialect == RG_SQLITE;
+    case CLAUSE_SELECT:
+        return binder->dialect != RG_SQLITE && from_subquery;
+    case CLAUSE_WINDOW:
+        return binder->dialect == RG_MARIADB;
+    default:
+        return false;
+    }
+}
+
+/* A column that is grouped by goes before a select item of the same name. */
+static enum lookup_result resolve_in_select_list(struct binder *binder, struct scope *scope,
+                                                 struct expr *expr)
+{
+    bool has_columns = binder->dialect != RG_SQLITE && scope->query->kind == QUERY_SELECT;
+    enum lookup_result result = NOT_FOUND;
+    struct item *item = NULL;
+    struct item *key = NULL;
+
+    if (expr->name.qualifier == NULL)
+        result = find_item(binder, scope->query, expr->name.column, &item);
+    if (result == NOT_FOUND && has_columns) {
+        result = find_selected_column(binder, scope->query, expr, &item);
+        key = item;
+    }
+    if (result == AMBIGUOUS)
+        return result;
+
+    struct item *grouped = NULL;
+    enum lookup_result in_groups =
+        has_columns ? find_group_key(binder, scope, expr, &grouped) : NOT_FOUND;
+    if (in_groups == FOUND)
+        key = grouped;
+    else if (in_groups == AMBIGUOUS && result == NOT_FOUND)
+        return AMBIGUOUS;
+    if (key != NULL)
+        replace_expr(expr, key->expr);
+    else if (result == FOUND)
+        refer_to_item(binder, scope, expr, item);
+    return key != NULL ? FOUND : result;
+}
+
+static enum lookup_result resolve_in_sources(struct binder *binder, const struct scope *scope,
+                                             struct expr *expr)
+{
+    const struct qualifier *qualifier = expr->name.qualifier;
+    struct column column;
+    enum lookup_result result =
+        find_column(binder, scope->first, scope->end, qualifier, expr->name.column, &column);
+
+    if (result == FOUND && qualifier != NULL)
+        set_column(expr, &column);
+    else if (result == FOUND)
+        set_bare_column(expr, &column);
+    return result;
+}
+
+/* Tells the aggregates that the name stands in which scope it reads from. */
+static void note_read(struct scope *from, struct scope *read)
+{
+    for (; from != read->outer; from = from->outer) {
+        struct aggregate *aggregate = from->aggregate;
+        if (aggregate != NULL &&
+            (aggregate->innermost == NULL || aggregate->innermost->level < read->level))
+            aggregate->innermost = read;
+    }
+}
+
+/* Outside an aggregate, the HAVING of MySQL and MariaDB sees only what is selected or grouped. */
+bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr)
+{
+    bool in_having =
+        scope->clause == CLAUSE_HAVING && scope->aggregate == NULL && binder->dialect != RG_SQLITE;
+
+    for (struct scope *at = scope; at != NULL; at = at->outer) {
+        bool sees_items = sees_select_list(binder, at, at != scope);
+        enum lookup_result result = NOT_FOUND;
+
+        if (in_having && sees_items)
+            result = resolve_in_select_list(binder, at, expr);
+        if (result == NOT_FOUND && !(in_having && at == scope))
+            result = resolve_in_sources(binder, at, expr);
+        if (result == NOT_FOUND && !in_having && sees_items)
+            result = resolve_in_select_list(binder, at, expr);
+        if (result == AMBIGUOUS)
+            return fail_ambiguous(binder, at, expr);
+        if (result == FOUND) {
+            note_read(scope, at);
+            return !is_failed(binder);
+        }
+    }
+    if ((expr->flags & EXPR_DOUBLE_QUOTED) == 0 || expr->name.qualifier != NULL)
+        return fail_no_column(binder, scope, expr);
+    expr_set_value(expr, (struct rg_value){ RG_VALUE_TEXT, expr->name.column });
+    return !is_failed(binder);
+}

@@ -1,0 +1,241 @@
+/* text.c: names and values, written so that no byte of theirs is read as SQL. */
+#include "plugin/policy/directory.h"
+#include "plugin/print/parts.h"
+
+enum {
+    LONGEST_COLUMN_NAME = 64
+};
+
+/* With one digit it is longer than any column's name, so it can mean nothing but the item. */
+#define ITEM_PREFIX "_item_of_the_select_list_under_a_name_that_no_column_could_have_"
+_Static_assert(sizeof ITEM_PREFIX > LONGEST_COLUMN_NAME, "a column could have an item's name");
+
+bool is_plain_name(struct rg_text name)
+{
+    if (name.len == 0 || name.len > LONGEST_COLUMN_NAME || name.data[0] == '_')
+        return false;
+    for (size_t i = 0; i < name.len; i++) {
+        unsigned char byte = (unsigned char)name.data[i];
+        if ((unsigned char)((byte | 0x20) - 'a') >= 26 && (unsigned char)(byte - '0') >= 10 &&
+            byte != '_')
+            return false;
+    }
+    return true;
+}
+
+/* Doubles each `quote` and each `also_doubled`. */
+static inline void print_quoted(struct printer *printer, struct rg_text text, char quote,
+                                char also_doubled)
+{
+    char *start = buffer_reserve(printer->out, 2 * text.len + 2);
+    char *end = start;
+
+    if (start == NULL)
+        return;
+    *end++ = quote;
+    for (size_t i = 0; i < text.len; i++) {
+        char byte = text.data[i];
+        *end++ = byte;
+        if (byte == quote || byte == also_doubled)
+            *end++ = byte;
+    }
+    *end++ = quote;
+    printer->out->len += (size_t)(end - start);
+}
+
+/* In backticks on SQLite too, which reads an unknown name in double quotes as a string. */
+void print_name(struct printer *printer, struct rg_text name)
+{
+    print_quoted(printer, name, '`', '`');
+}
+
+void print_string(struct printer *printer, struct rg_text value)
+{
+    if (value.len == 0 || memchr(value.data, '\0', value.len) == NULL) {
+        print_quoted(printer, value, '\'', printer->flavor == RG_SQLITE ? '\'' : '\\');
+        return;
+    }
+    /* SQLite has no escapes, and a NUL ends its SQL. The sign takes the cast's affinity away. */
+    if (printer->flavor == RG_SQLITE) {
+        print_sql(printer, "(+CAST(x'");
+        buffer_append_hex(printer->out, value);
+        print_sql(printer, "' AS TEXT))");
+        return;
+    }
+    print_sql(printer, "'");
+    for (size_t i = 0; i < value.len; i++) {
+        char byte = value.data[i];
+        if (byte == '\0' || byte == '\\' || byte == '\'')
+            buffer_append_byte(printer->out, byte == '\'' ? '\'' : '\\');
+        buffer_append_byte(printer->out, byte == '\0' ? '0' : byte);
+    }
+    print_sql(printer, "'");
+}
+
+void print_secret(struct printer *printer, struct rg_text value)
+{
+    printer->wrote_secret = true;
+    print_string(printer, printer->hide_secrets ? TEXT("<key>") : value);
+}
+
+static void print_prefixed_string(struct printer *printer, struct rg_text prefix,
+                                  struct rg_text value)
+{
+    if (printer->flavor != RG_SQLITE)
+        buffer_append_text(printer->out, prefix);
+    print_string(printer, value);
+}
+
+/* In parentheses if it has a sign, which might make a comment with a minus before it. */
+static void print_number(struct printer *printer, struct rg_text digits)
+{
+    bool is_signed = digits.len > 0 && digits.data[0] == '-';
+
+    if (is_signed)
+        print_sql(printer, "(");
+    buffer_append_text(printer->out, digits);
+    if (is_signed)
+        print_sql(printer, ")");
+}
+
+static bool find_attribute(const struct rg_identity *identity, struct rg_text name,
+                           struct rg_attribute *value)
+{
+    if (identity == NULL)
+        return false;
+    *value = (struct rg_attribute){ .name = "agent", .text = identity->agent };
+    for (size_t i = 0; i < identity->attribute_count && !text_equal(text_of(value->name), name);
+         i++)
+        *value = identity->attributes[i];
+    return text_equal(text_of(value->name), name);
+}
+
+static void print_attribute(struct printer *printer, const struct expr *expr)
+{
+    struct rg_attribute value;
+
+    if (!find_attribute(printer->check->request->identity, expr->text, &value)) {
+        check_fail(printer->check, NO_OFFSET, RG_BAD_CONFIGURATION,
+                   "the agent lacks an attribute that its role needs");
+    } else if (value.text != NULL) {
+        print_prefixed_string(printer, expr->prefix, text_of(value.text));
+    } else {
+        print_sql(printer, "(");
+        buffer_append_int(printer->out, value.number);
+        print_sql(printer, ")");
+    }
+}
+
+void print_literal(struct printer *printer, const struct expr *expr)
+{
+    switch (expr->kind) {
+    case EXPR_NUMBER:
+        print_number(printer, expr->text);
+        break;
+    case EXPR_STRING:
+        print_prefixed_string(printer, expr->prefix, expr->text);
+        break;
+    case EXPR_BOOLEAN:
+        /* To SQLite these are names, which a hidden column might have. */
+        if (printer->flavor == RG_SQLITE)
+            print_sql(printer, text_equal(expr->text, TEXT("TRUE")) ? "1" : "0");
+        else
+            buffer_append_text(printer->out, expr->text);
+        break;
+    case EXPR_BYTES:
+        if (expr->prefix.len > 0) {
+            buffer_append_text(printer->out, expr->prefix);
+            print_sql(printer, " ");
+        }
+        buffer_append_text(printer->out, expr->text);
+        break;
+    case EXPR_ATTRIBUTE:
+        print_attribute(printer, expr);
+        break;
+    default:
+        print_sql(printer, "NULL");
+        break;
+    }
+}
+
+void print_parameter(struct printer *printer, const struct expr *expr, enum rg_parameter_use use)
+{
+    struct rg_parameter *parameters = arena_extend(printer->check->arena, printer->parameters,
+                                                   printer->parameter_count, sizeof *parameters);
+
+    if (parameters == NULL) {
+        check_out_of_memory(printer->check);
+        return;
+    }
+    parameters[printer->parameter_count++] = (struct rg_parameter){ expr->index, use };
+    printer->parameters = parameters;
+    print_sql(printer, "?");
+}
+
+void print_unique_name(struct printer *printer, const struct item *item)
+{
+    print_sql(printer, "_c");
+    buffer_append_uint(printer->out, item->index + 1);
+}
+
+/* SQLite renames a subquery's column that is called so. */
+static bool is_truth(struct rg_text name)
+{
+    return text_equal_ignoring_case(name, TEXT("true")) ||
+           text_equal_ignoring_case(name, TEXT("false"));
+}
+
+void print_item_name(struct printer *printer, const struct item *item)
+{
+    if (item->referenced) {
+        print_sql(printer, ITEM_PREFIX);
+        buffer_append_uint(printer->out, item->name_id);
+    } else if (is_plain_name(item->name) && !(printer->flavor == RG_SQLITE && is_truth(item->name))) {
+        print_name(printer, item->name);
+    } else {
+        print_unique_name(printer, item);
+    }
+}
+
+void print_cte_name(struct printer *printer, const struct cte *cte)
+{
+    print_sql(printer, "_w");
+    buffer_append_uint(printer->out, cte->name_id);
+}
+
+void print_table_name(struct printer *printer, const struct rg_table *table)
+{
+    print_name(printer, text_of(table->schema));
+    print_sql(printer, ".");
+    print_name(printer, text_of(table->name));
+}
+
+/* The typed alias stays a part of a made-up one, for those who read a plan or a server's error. */
+void print_source_alias(struct printer *printer, const struct source *source)
+{
+    if (source->name_id == 0) {
+        print_name(printer, source->alias);
+        return;
+    }
+    print_sql(printer, "`");
+    buffer_append_text(printer->out, is_plain_name(source->alias) ? source->alias : TEXT("t"));
+    print_sql(printer, "#");
+    buffer_append_uint(printer->out, source->name_id);
+    print_sql(printer, "`");
+}
+
+void print_column(struct printer *printer, const struct expr *expr)
+{
+    const struct source *source = expr->column.source;
+
+    if (source != printer->sole_source) {
+        print_source_alias(printer, source);
+        print_sql(printer, ".");
+    }
+    if (source->kind == SOURCE_TABLE)
+        print_name(printer, text_of(expr->column.declared->name));
+    else if (source->kind == SOURCE_FUNCTION)
+        print_name(printer, expr->column.item->label);
+    else
+        print_item_name(printer, expr->column.item);
+}
