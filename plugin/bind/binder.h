@@ -22,9 +22,9 @@ struct binder {
     enum rg_flavor dialect;
     enum name_case column_case;
     enum name_case table_case;
-    const struct with *with;  /* the innermost */
+    const struct with *with;    /* the innermost */
     struct source **last_table; /* the end of `check->tables` */
-    size_t depth;             /* of the binder's own recursion, roughly in calls */
+    size_t depth;               /* of the binder's own recursion, roughly in calls */
 
     /* What the server will have to expand, so far. */
     size_t references;

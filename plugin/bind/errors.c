@@ -1,7 +1,8 @@
 /*
  * errors.c: says which name is wrong, and what may have been meant.
  *
- * The directory holds nothing hidden, so a hidden name gets the very answer that a missing one does.
+ * The directory holds nothing hidden, so a hidden name gets the very answer that a missing one
+ * does.
  */
 #include "common/information_schema.h"
 #include "plugin/bind/binder.h"
@@ -154,8 +155,8 @@ static void suggest_column(struct binder *binder, const struct scope *scope,
     size_t offered = 0;
     struct column column;
 
-    if (qualifier != NULL && find_column(binder, scope->first, scope->end, NULL, nearest.wanted,
-                                         &column) != NOT_FOUND) {
+    if (qualifier != NULL &&
+        find_column(binder, scope->first, scope->end, NULL, nearest.wanted, &column) != NOT_FOUND) {
         error_set_hint(binder->check->error, "Did you mean %.*s.%.*s?",
                        TEXT_ARGS(column.source->alias), TEXT_ARGS(nearest.wanted));
         return;

@@ -13,8 +13,8 @@ static bool read_position(const struct binder *binder, const struct expr *key, i
     uint64_t number;
     int64_t sign = 1;
 
-    for (; binder->dialect != RG_MYSQL &&
-           (is_operator(key, OP_NEGATE) || is_operator(key, OP_PLUS));
+    for (;
+         binder->dialect != RG_MYSQL && (is_operator(key, OP_NEGATE) || is_operator(key, OP_PLUS));
          key = key->args)
         sign = key->op == OP_NEGATE ? -sign : sign;
     if (key->kind != EXPR_NUMBER || !text_to_uint(key->text, &number) || number > largest)

@@ -143,7 +143,8 @@ static bool selects_subquery(const struct query *query)
 /* Whether the server merges the source into the query that reads it. */
 static bool is_merged(const struct binder *binder, const struct source *source)
 {
-    if (source->kind == SOURCE_TABLE && information_schema_is_named(text_of(source->table->table->schema)))
+    if (source->kind == SOURCE_TABLE &&
+        information_schema_is_named(text_of(source->table->table->schema)))
         return binder->dialect == RG_MYSQL;
     if (source->kind == SOURCE_TABLE)
         return source->table->table->is_view;

@@ -21,7 +21,10 @@ static const struct form {
     enum level level;
     struct rg_text negated;
 } forms[OP_COUNT] = {
-#define SQL(literal) { literal, sizeof(literal) - 1 }
+#define SQL(literal)                 \
+    {                                \
+        literal, sizeof(literal) - 1 \
+    }
     [OP_OR] = { SQL(" OR "), LEVEL_LOGIC, { 0 } },
     [OP_AND] = { SQL(" AND "), LEVEL_LOGIC, { 0 } },
     [OP_XOR] = { SQL(" XOR "), LEVEL_LOGIC, { 0 } },

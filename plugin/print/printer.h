@@ -17,8 +17,8 @@ struct printer {
     struct rg_parameter *parameters; /* one for each `?` written */
     size_t parameter_count;
     const struct source *sole_source; /* the only one in sight, whose columns need no qualifier */
-    bool hide_secrets; /* this is the operator's copy */
-    bool wrote_secret; /* so that copy must be printed too */
+    bool hide_secrets;                /* this is the operator's copy */
+    bool wrote_secret;                /* so that copy must be printed too */
 };
 
 /* Our own SQL, as it is. */

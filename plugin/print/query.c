@@ -118,8 +118,8 @@ static void print_select(struct printer *printer, const struct query *query, str
     print_sql(printer, query->distinct ? "SELECT DISTINCT " : "SELECT ");
     if (query->straight_join)
         print_sql(printer, "STRAIGHT_JOIN ");
-    /* The keys of MariaDB's windows may name select items. */
-    printer->sole_source = query->windowed ? NULL : sole_source;
+    /* A bare sort key of a window or of GROUP_CONCAT could be taken for an item or an argument. */
+    printer->sole_source = query->windowed || query->aggregated ? NULL : sole_source;
     print_items(printer, query, style.naming);
     printer->sole_source = NULL;
     if (query->from != NULL) {

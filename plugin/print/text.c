@@ -190,7 +190,8 @@ void print_item_name(struct printer *printer, const struct item *item)
     if (item->referenced) {
         print_sql(printer, ITEM_PREFIX);
         buffer_append_uint(printer->out, item->name_id);
-    } else if (is_plain_name(item->name) && !(printer->flavor == RG_SQLITE && is_truth(item->name))) {
+    } else if (is_plain_name(item->name) &&
+               !(printer->flavor == RG_SQLITE && is_truth(item->name))) {
         print_name(printer, item->name);
     } else {
         print_unique_name(printer, item);

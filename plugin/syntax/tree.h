@@ -152,6 +152,8 @@ struct item {
     struct expr *expr; /* NULL in a list of column names, and in a table function's columns */
     struct item *next;
     struct rg_text label; /* the alias; bound: the name that the server gives it */
+    struct rg_text name;  /* bound: its name as a column of a derived table or a CTE */
+    uint32_t weight;      /* bound: how many expressions it is made of */
     uint32_t start;       /* the expression as typed */
     uint32_t end;
     uint32_t index;   /* bound: from 0 */
@@ -198,6 +200,7 @@ struct source {
             struct rg_text alias; /* bound: the table's name if it has none */
             struct query *owner;  /* bound: the SELECT that has it in its FROM */
             struct source *next;  /* bound: in the owner's `sources` */
+            struct merge *merges; /* the binder's own */
             uint32_t name_id;     /* bound: not 0 if it is printed under an alias that we made up */
             bool nullable;        /* bound: on the outer side of a join */
             bool lateral;
@@ -241,6 +244,7 @@ struct cte {
     uint32_t start;
     uint32_t name_id; /* bound */
     uint32_t weight;  /* bound: its table references, with other CTEs expanded */
+    uint32_t nodes;   /* bound: its expressions, likewise */
     uint8_t progress; /* the binder's own */
     bool recursive;   /* bound: it reads itself */
 };
@@ -278,6 +282,7 @@ struct query {
     struct expr *order_by;
     struct expr *limit; /* EXPR_NUMBER or EXPR_PARAMETER; on SQLite any expression */
     struct expr *offset;
+    struct item_index *item_index; /* the binder's own */
     uint32_t start;
     uint32_t item_count; /* bound */
     uint8_t kind;        /* enum query_kind */
