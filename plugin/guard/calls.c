@@ -92,8 +92,6 @@ static const struct known_function {
     { "DATEDIFF", DATE_TO_INTEGER, SERVERS },
 };
 
-static const struct shape unknown = { .hazards = HAZARD_FAILS, .forged = true };
-
 static const struct known_function *find_known(const struct expr *call)
 {
     for (size_t i = 0; i < COUNT_OF(known_functions); i++) {
@@ -124,7 +122,7 @@ static struct shape shape_of_date_call(enum rule rule, const struct operand *arg
     uint8_t hazards = date.varies || last.varies ? HAZARD_WARNS : 0;
 
     if (date.type != TYPE_DATE)
-        return unknown;
+        return unknown_shape;
     if (rule == DATE_SHIFT)
         return shape_of_arithmetic(OP_ADD, date, last);
     if (rule == DATE_TO_TEXT && rest_are(arguments, count, EXPR_STRING, TYPE_TEXT) &&
@@ -133,7 +131,7 @@ static struct shape shape_of_date_call(enum rule rule, const struct operand *arg
                                .hazards = hazards,
                                .bits = last.bits + FORMATTED_BITS };
     if (rule == DATE_TO_TEXT || last.type != TYPE_DATE)
-        return unknown;
+        return unknown_shape;
     if (rule == DATE_TO_DATE)
         return (struct shape){ .type = TYPE_DATE, .hazards = hazards };
     return (struct shape){
@@ -153,11 +151,11 @@ static struct shape shape_of_joined_text(const struct operand *arguments, size_t
         else if (part.type == TYPE_INTEGER || part.type == TYPE_DECIMAL || part.type == TYPE_DATE)
             bytes += 2U << FORMATTED_BITS;
         else
-            return unknown;
+            return unknown_shape;
     }
     while (UINT64_C(1) << shape.bits < bytes)
         shape.bits++;
-    return shape.bits <= SAFE_STRING_BITS ? shape : unknown;
+    return shape.bits <= SAFE_STRING_BITS ? shape : unknown_shape;
 }
 
 static struct shape shape_of_choice(const struct check *check, enum rule rule,
@@ -189,7 +187,7 @@ static struct shape shape_of_number_call(enum rule rule, const struct operand *a
                             .varies = true };
 
     if (!rest_are(arguments, count, EXPR_NUMBER, TYPE_INTEGER))
-        return unknown;
+        return unknown_shape;
     return shape_of_arithmetic(OP_MULTIPLY, number, factor);
 }
 
@@ -203,7 +201,7 @@ static struct shape shape_by_rule(const struct check *check, enum rule rule,
     case TALLY:
         return (struct shape){ .type = TYPE_INTEGER, .bits = COUNT_BITS };
     case EXTREME:
-        return first.type != TYPE_UNKNOWN && count == 1 ? first : unknown;
+        return first.type != TYPE_UNKNOWN && count == 1 ? first : unknown_shape;
     case TOTAL:
     case ROUNDING:
         return shape_of_number_call(rule, arguments, count);
@@ -216,12 +214,12 @@ static struct shape shape_by_rule(const struct check *check, enum rule rule,
     case TEXT_TO_TEXT:
         return first.type == TYPE_TEXT && rest_are(arguments, count, EXPR_NUMBER, TYPE_INTEGER)
                    ? first
-                   : unknown;
+                   : unknown_shape;
     case TEXT_TO_INTEGER:
         return first.type == TYPE_TEXT ? (struct shape){ .type = TYPE_INTEGER,
                                                          .bits = LENGTH_BITS,
                                                          .is_unsigned = true }
-                                       : unknown;
+                                       : unknown_shape;
     default:
         return shape_of_date_call(rule, arguments, count);
     }
@@ -233,7 +231,7 @@ static struct shape shape_in_sqlite(const struct check *check, enum rule rule,
                                     const struct operand *arguments, size_t count)
 {
     if (rule == SQLITE_TEXT && hazards_of_like(check, arguments[0], arguments[0]) != 0)
-        return unknown;
+        return unknown_shape;
     if (rule == SQLITE_TEXT || rule == DATE_TO_DATE)
         return (struct shape){ .type = TYPE_TEXT };
 
@@ -248,7 +246,7 @@ struct shape shape_of_call(const struct check *check, const struct expr *call,
     const struct known_function *known = find_known(call);
 
     if (known == NULL || count > MOST_KNOWN_ARGUMENTS || (count == 0 && known->rule != CLOCK))
-        return unknown;
+        return unknown_shape;
     if (known->rule == CLOCK)
         return (struct shape){ .type = TYPE_DATE };
 

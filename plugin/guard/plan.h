@@ -31,8 +31,11 @@ struct item_notes {
 /* NULL if out of memory. */
 static inline struct item_notes *notes_of(struct check *check, struct item *item)
 {
-    if (item->notes == NULL)
-        item->notes = CHECK_NEW(check, struct item_notes);
+    if (item->notes != NULL)
+        return item->notes;
+    item->notes = CHECK_NEW(check, struct item_notes);
+    if (item->notes != NULL)
+        item->notes->shape = unknown_shape;
     return item->notes;
 }
 

@@ -13,6 +13,8 @@ enum {
     SAFE_LIKE_BITS = 10,
 };
 
+const struct shape unknown_shape = { .hazards = HAZARD_FAILS, .forged = true };
+
 static const struct stored_type {
     const char *name;
     enum value_type type;
@@ -175,7 +177,7 @@ struct shape shape_of_arithmetic(enum expr_op op, struct shape a, struct shape b
         !b.varies && b.bits <= SHORT_INTERVAL_BITS)
         return (struct shape){ .type = TYPE_DATE, .hazards = a.varies ? HAZARD_WARNS : 0 };
     if (!type_is_number(a.type) || !type_is_number(b.type))
-        return (struct shape){ .hazards = HAZARD_FAILS, .forged = true };
+        return unknown_shape;
 
     struct shape shape = shape_of_either(a, b);
     shape.forged = shape.type == TYPE_FLOAT && (a.forged || b.forged || !a.varies || !b.varies);

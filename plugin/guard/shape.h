@@ -39,6 +39,8 @@ struct shape {
     bool forged;
 };
 
+extern const struct shape unknown_shape;
+
 static inline bool type_is_number(enum value_type type)
 {
     return type == TYPE_INTEGER || type == TYPE_DECIMAL || type == TYPE_FLOAT;

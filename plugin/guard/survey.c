@@ -1,6 +1,7 @@
 /* survey.c: sorts the hazards of a query by when the server may run into them. */
 #include "plugin/guard/survey.h"
 
+#include "plugin/bind/bind.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/plan.h"
 
@@ -28,14 +29,6 @@ static unsigned survey_list(struct survey *survey, const struct expr *list)
     return hazards;
 }
 
-static void copy_shapes(struct survey *survey, struct item *to, const struct item *from)
-{
-    for (; to != NULL && from != NULL; to = to->next, from = from->next) {
-        if (from->notes != NULL && notes_of(survey->check, to) != NULL)
-            to->notes->shape = from->notes->shape;
-    }
-}
-
 static void survey_source(struct survey *survey, struct source *source)
 {
     switch (source->kind) {
@@ -50,11 +43,8 @@ static void survey_source(struct survey *survey, struct source *source)
         break;
     case SOURCE_DERIVED:
         survey_query(survey, source->query);
-        copy_shapes(survey, source->columns, source->query->items);
         break;
     case SOURCE_CTE:
-        copy_shapes(survey, source->columns, source->query->items);
-        break;
     case SOURCE_TABLE:
         break;
     }
@@ -87,7 +77,7 @@ static bool is_group_key(const struct survey *survey, const struct query *query,
 static bool is_settled(const struct survey *survey, const struct query *query,
                        const struct expr *expr)
 {
-    if (expr->kind == EXPR_CALL && is_aggregate(survey->check, expr))
+    if (expr->kind == EXPR_CALL && call_is_aggregate(survey->check, expr))
         return true;
     if (expr->kind == EXPR_WORDS || is_group_key(survey, query, expr))
         return true;
@@ -192,9 +182,7 @@ static void survey_set(struct survey *survey, struct query *query)
 {
     for (struct query *arm = query->arms; arm != NULL; arm = arm->next) {
         survey_query(survey, arm);
-        if (arm == query->arms)
-            copy_shapes(survey, query->items, arm->items);
-        else
+        if (arm != query->arms)
             merge_arm(survey, query, arm);
     }
     survey->early |= survey_list(survey, query->order_by);

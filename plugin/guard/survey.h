@@ -28,6 +28,4 @@ struct survey {
 void survey_query(struct survey *survey, struct query *query);
 struct shape survey_expr(struct survey *survey, const struct expr *expr);
 
-bool is_aggregate(const struct check *check, const struct expr *call);
-
 #endif

@@ -1,4 +1,5 @@
 /* survey_expr.c: the shape of an expression, from its leaves up. */
+#include "plugin/bind/bind.h"
 #include "plugin/functions/functions.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/plan.h"
@@ -6,7 +7,6 @@
 #include "plugin/policy/directory.h"
 #include "plugin/policy/table_guard.h"
 
-static const struct shape unknown = { .hazards = HAZARD_FAILS, .forged = true };
 static const struct shape truth = { .type = TYPE_INTEGER, .bits = 1, .non_negative = true };
 
 /* The operands of one node, and what it takes over from them. */
@@ -44,7 +44,7 @@ static struct shape with_hazards(struct shape shape, unsigned hazards)
 
 static struct shape shape_of_item(const struct item *item)
 {
-    return item != NULL && item->notes != NULL ? item->notes->shape : unknown;
+    return item != NULL && item->notes != NULL ? item->notes->shape : unknown_shape;
 }
 
 static struct shape column_shape(struct survey *survey, const struct expr *expr)
@@ -53,6 +53,8 @@ static struct shape column_shape(struct survey *survey, const struct expr *expr)
 
     if (source->kind != SOURCE_TABLE) {
         struct shape shape = shape_of_item(expr->column.item);
+        /* The optimizer reads a table of one row first, and plans with its values. */
+        survey->condition_has_constant |= survey->in_condition;
         shape.varies = true;
         shape.aggregated = false;
         return shape;
@@ -149,6 +151,8 @@ static struct shape operator_shape(struct operands *operands, const struct expr 
         return comparison_shape(operands, expr);
     case OP_IS_NULL:
     case OP_IS_UNKNOWN:
+        operands->survey->condition_has_constant |= operands->survey->in_condition;
+        return take_all(operands, expr->args, truth);
     case OP_EXISTS:
         return take_all(operands, expr->args, truth);
     case OP_LIKE:
@@ -162,7 +166,7 @@ static struct shape operator_shape(struct operands *operands, const struct expr 
     case OP_NEGATE:
         return arithmetic_shape(operands, expr);
     default:
-        return take_all(operands, expr->args, unknown);
+        return take_all(operands, expr->args, unknown_shape);
     }
 }
 
@@ -194,18 +198,6 @@ static struct shape case_shape(struct operands *operands, const struct expr *exp
     return with_hazards(shape, check->dialect == RG_SQLITE ? 0 : hazards);
 }
 
-bool is_aggregate(const struct check *check, const struct expr *call)
-{
-    bool is_extreme =
-        text_equal(call->call.name, TEXT("MIN")) || text_equal(call->call.name, TEXT("MAX"));
-
-    /* SQLite's MIN and MAX of several values are no aggregates. */
-    if (check->dialect == RG_SQLITE && is_extreme && call->args != NULL &&
-        call->args->kind != EXPR_WORDS && call->args->next != NULL)
-        return false;
-    return (call->call.function->traits & FUNCTION_AGGREGATE) != 0;
-}
-
 static struct shape call_shape(struct operands *operands, const struct expr *expr)
 {
     struct survey *survey = operands->survey;
@@ -229,12 +221,12 @@ static struct shape call_shape(struct operands *operands, const struct expr *exp
     survey->condition_has_constant |= survey->in_condition && count == 0;
     survey->order_matters |= (traits & (FUNCTION_VOLATILE | FUNCTION_ADDED)) != 0 ||
                              text_equal(expr->call.name, TEXT("ANY_VALUE"));
-    if (is_aggregate(survey->check, expr) && survey->current->aggregated) {
+    if (call_is_aggregate(survey->check, expr) && survey->current->aggregated) {
         survey->order_matters |= shape.type == TYPE_UNKNOWN || (forged && shape.forged);
         shape.hazards |= (uint8_t)operands->hazards;
         operands->hazards = 0;
         operands->aggregated = true;
-    } else if (is_aggregate(survey->check, expr)) {
+    } else if (call_is_aggregate(survey->check, expr)) {
         survey->order_matters = true;
     }
     return shape;
@@ -245,7 +237,7 @@ static struct shape interval_shape(struct operands *operands, const struct expr 
     struct shape count = take(operands, expr->args).shape;
 
     if (count.type != TYPE_INTEGER)
-        return unknown;
+        return unknown_shape;
     return (struct shape){ .type = TYPE_INTERVAL, .bits = count.bits };
 }
 
@@ -266,9 +258,9 @@ static struct shape own_shape(struct operands *operands, const struct expr *expr
     case EXPR_CAST:
         return take_all(
             operands, expr->args,
-            with_hazards(unknown, survey->check->dialect == RG_SQLITE ? 0 : HAZARD_FAILS));
+            with_hazards(unknown_shape, survey->check->dialect == RG_SQLITE ? 0 : HAZARD_FAILS));
     default:
-        return take_all(operands, expr->args, unknown);
+        return take_all(operands, expr->args, unknown_shape);
     }
 }
 
@@ -296,6 +288,7 @@ struct shape survey_expr(struct survey *survey, const struct expr *expr)
     case EXPR_ITEM:
         /* HAVING may be pushed down to the table, and an alias may stand for anything. */
         survey->condition_has_indexed_column |= survey->in_condition;
+        survey->condition_has_constant |= survey->in_condition;
         return shape_of_item(expr->item);
     case EXPR_SUBQUERY:
         return subquery_shape(survey, expr->query);

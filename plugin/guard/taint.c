@@ -1,8 +1,8 @@
 #include "plugin/guard/taint.h"
 
+#include "plugin/bind/bind.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/mask.h"
-#include "plugin/guard/survey.h"
 #include "plugin/policy/directory.h"
 
 /* How much of the real value's behaviour a value has lost. */
@@ -89,7 +89,7 @@ static void write_item(struct check *check, struct item *item, struct trace trac
     if (notes == NULL || notes->taint == trace.taint)
         return;
     if (notes->taint_was_read && trace.taint != TAINT_NONE)
-        allow(check, trace, TAINT_NONE, "in a recursive step, unless the first step has it too");
+        allow(check, trace, TAINT_NONE, "for a column that an earlier part of the query reads");
     notes->taint = (uint8_t)trace.taint;
     notes->mask = trace.mask;
     item->masked = trace.taint != TAINT_NONE;
@@ -219,7 +219,7 @@ static struct trace trace_call(struct check *check, const struct expr *expr)
                    is_distinct ? "with DISTINCT" : "in an aggregate");
         return clean;
     }
-    if (is_aggregate(check, expr)) {
+    if (call_is_aggregate(check, expr)) {
         allow_each(check, expr->args, TAINT_NONE, "in an aggregate");
         return clean;
     }
@@ -287,14 +287,6 @@ static struct trace trace_expr(struct check *check, const struct expr *expr)
     }
 }
 
-static void copy_items(struct check *check, struct item *to, struct item *from)
-{
-    for (; to != NULL && from != NULL; to = to->next, from = from->next) {
-        if (to != from)
-            write_item(check, to, read_item(check, from, from->start));
-    }
-}
-
 /* Once, however often it is named, and before it is defined if it is named there. */
 static void trace_cte(struct check *check, const struct cte *cte)
 {
@@ -314,12 +306,10 @@ static void trace_source(struct check *check, struct source *source)
         allow_each(check, source->on, TAINT_NONE, "in a condition");
     } else if (source->kind == SOURCE_FUNCTION) {
         allow_each(check, source->call, TAINT_NONE, "in a table function");
-    } else if (source->kind != SOURCE_TABLE) {
-        if (source->kind == SOURCE_CTE)
-            trace_cte(check, source->cte);
-        else
-            trace_query(check, source->query);
-        copy_items(check, source->columns, source->query->items);
+    } else if (source->kind == SOURCE_CTE) {
+        trace_cte(check, source->cte);
+    } else if (source->kind == SOURCE_DERIVED) {
+        trace_query(check, source->query);
     }
 }
 
@@ -413,12 +403,12 @@ static void merge_arm(struct check *check, struct query *set, const struct query
 
 static void trace_set(struct check *check, struct query *query)
 {
-    for (struct query *arm = query->arms; arm != NULL; arm = arm->next) {
+    trace_query(check, query->arms);
+    /* The set shares these with its first arm, whose own clauses saw only that arm's values. */
+    for (struct item *item = query->items; item != NULL && item->notes != NULL; item = item->next)
+        item->notes->taint_was_read = false;
+    for (struct query *arm = query->arms->next; arm != NULL; arm = arm->next) {
         trace_query(check, arm);
-        if (arm == query->arms) {
-            copy_items(check, query->items, arm->items);
-            continue;
-        }
         merge_arm(check, query, arm);
         if (arm->set_op != SET_UNION_ALL)
             allow_items(check, query->items, "in a set operation other than UNION ALL");
@@ -443,5 +433,6 @@ static void trace_query(struct check *check, struct query *query)
 bool trace_masks(struct check *check, struct query *query)
 {
     trace_query(check, query);
+    note_masked_outputs(check, query);
     return !check->failed;
 }

@@ -2,8 +2,8 @@
 #include "plugin/guard/shape.h"
 #include "plugin/policy/compiler.h"
 
-static bool find_value(const struct rg_identity *identity, struct rg_text name,
-                       struct rg_attribute *value)
+bool identity_value(const struct rg_identity *identity, struct rg_text name,
+                    struct rg_attribute *value)
 {
     *value = (struct rg_attribute){ .name = "agent", .text = identity->agent };
     for (size_t i = 0; i < identity->attribute_count && !text_equal(text_of(value->name), name);
@@ -47,7 +47,7 @@ bool policy_admits(const struct rg_policy *policy, const struct rg_identity *ide
     for (size_t i = 0; i < policy->attribute_count; i++) {
         const struct policy_attribute *used = &policy->attributes[i];
         struct rg_attribute value;
-        bool has_value = find_value(identity, used->name, &value);
+        bool has_value = identity_value(identity, used->name, &value);
         if (!has_value && used->use == ATTRIBUTE_READ)
             report(&reporter, RG_FINDING_ERROR, used->origin,
                    "role '%s' uses :%.*s, but agent '%s' has no such attribute", policy->role->name,

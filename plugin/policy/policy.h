@@ -29,6 +29,10 @@ struct policy_attribute {
     rg_origin origin;
 };
 
+/* What `:name` stands for. False if the identity has no such attribute. */
+bool identity_value(const struct rg_identity *identity, struct rg_text name,
+                    struct rg_attribute *value);
+
 /* These four are described in plugin.h. */
 struct rg_policy *policy_new(const struct rg_role *role, const struct rg_catalog *catalog,
                              const struct rg_findings *findings);
