@@ -1,6 +1,7 @@
 #include "proxy/audit/audit.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 
 #include "common/error.h"
 #include "proxy/audit/entry.h"
+#include "proxy/audit/ownership.h"
 #include "proxy/audit/writer.h"
 #include "proxy/sqlite/reader_pool.h"
 
@@ -50,6 +52,15 @@ const char *call_state_name(enum call_state state)
     return names[state];
 }
 
+enum call_state call_state_of(struct rg_text name)
+{
+    enum call_state state = 0;
+
+    while (state < CALL_STATE_COUNT && !text_equal(name, text_of(call_state_name(state))))
+        state++;
+    return state;
+}
+
 const char *evidence_status(bool failed, bool truncated, uint64_t rows)
 {
     if (failed)
@@ -74,6 +85,25 @@ static void note_cancelled_run(void *context, const char *run_id, bool is_new)
         audit->host.run_cancelled(audit->host.context, run_id);
 }
 
+static void adopt(int fd, const char *store_path)
+{
+    if (fd < 0)
+        return;
+    take_owner_from(fd, store_path);
+    close(fd);
+}
+
+/* With an empty ledger in it. */
+static bool make_folder(const char *folder, const char *ledger_path, const char *store_path)
+{
+    if (mkdir(folder, 0700) == 0)
+        adopt(open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), store_path);
+    else if (errno != EEXIST)
+        return false;
+    adopt(open(ledger_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), store_path);
+    return true;
+}
+
 static bool open_parts(struct audit *audit, const struct audit_settings *settings,
                        struct rg_error *error)
 {
@@ -89,7 +119,7 @@ static bool open_parts(struct audit *audit, const struct audit_settings *setting
     audit->readers = reader_pool_new(&(struct reader_pool_config){ .path = path });
     if (audit->ledger_path == NULL || audit->scratches == NULL || audit->readers == NULL)
         return error_out_of_memory(error);
-    if (mkdir(folder, 0700) != 0 && errno != EEXIST)
+    if (!make_folder(folder, audit->ledger_path, path))
         return error_set(error, RG_AUDIT_UNAVAILABLE, "cannot create %s: %s", folder,
                          strerror(errno));
 

@@ -79,6 +79,8 @@ MUST_CHECK bool audit_end(struct audit *audit, size_t worker, const struct audit
 
 void audit_invocation_id(const struct audit *audit, uint64_t number, char id[INVOCATION_ID_SIZE]);
 const char *call_state_name(enum call_state state);
+/* CALL_STATE_COUNT if no state has this name. */
+enum call_state call_state_of(struct rg_text name);
 /* "EVIDENCE", "PARTIAL_EVIDENCE", "NO_EVIDENCE" or "ERROR". */
 const char *evidence_status(bool failed, bool truncated, uint64_t rows);
 

@@ -2,7 +2,6 @@
 
 #include "proxy/audit/entry.h"
 #include "proxy/audit/journal.h"
-#include "proxy/base/clock.h"
 
 enum {
     KEPT_CAPACITY = 512 << 10
@@ -45,7 +44,7 @@ static void store_period(struct batch *batch)
 
 static void add_to_period(struct batch *batch, int64_t record, int64_t started_at)
 {
-    int64_t number = started_at / (PERIOD_SECONDS * SECOND);
+    int64_t number = started_at / PERIOD_LENGTH;
 
     if (batch->period.first_record == 0 || number != batch->period.number) {
         store_period(batch);

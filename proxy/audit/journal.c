@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "proxy/audit/ownership.h"
 #include "proxy/base/clock.h"
 #include "proxy/base/log.h"
 
@@ -158,6 +159,7 @@ static bool create_file(struct journal *journal, const char *folder)
         journal->fd = open(journal->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (journal->fd < 0)
             return false;
+        take_owner_from(journal->fd, folder);
         if (lock_file(journal->fd))
             return true;
         if (errno != EAGAIN)

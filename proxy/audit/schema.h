@@ -6,7 +6,7 @@
 
 enum {
     STORE_APPLICATION_ID = 0x72676174, /* "rgat" */
-    PERIOD_SECONDS = 10,
+    PERIOD_LENGTH = 10 * 1000 * 1000,  /* in microseconds */
 };
 
 struct schema_step {

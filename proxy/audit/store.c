@@ -204,14 +204,14 @@ static void look_for_damage(struct store *store, int64_t checked_size)
 }
 
 /* SQLite does not wait when two processes make this change at once. */
-static void enter_wal_mode(struct store *store)
+static void enter_wal_mode(struct store *store, bool is_new)
 {
+    const char *sql = is_new ? "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
+                             : "PRAGMA journal_mode = WAL";
     int status = SQLITE_BUSY;
 
     for (int waited = 0; status == SQLITE_BUSY && waited < BUSY_LIMIT_MS; waited += BUSY_PAUSE_MS) {
-        status =
-            sqlite3_exec(store->db, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL",
-                         NULL, NULL, NULL);
+        status = sqlite3_exec(store->db, sql, NULL, NULL, NULL);
         if (status == SQLITE_BUSY)
             sqlite3_sleep(BUSY_PAUSE_MS);
     }
@@ -245,8 +245,11 @@ static void set_up(struct store *store, int64_t checked_size)
         store_fail(store, SQLITE_READONLY, "it is not writable");
     execute(store, "PRAGMA page_size = 8192; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -512;"
                    "PRAGMA journal_size_limit = 16000000");
+    /* An empty file may be the operator's, and a backup comes out of WAL mode. */
     if (store->status == SQLITE_OK && version == 0)
-        enter_wal_mode(store);
+        (void)chmod(sqlite3_db_filename(store->db, "main"), 0600);
+    if (store->status == SQLITE_OK)
+        enter_wal_mode(store, version == 0);
     if (version < store->schema->version)
         migrate(store);
 }

@@ -65,9 +65,10 @@ static void check_files(const struct writer *writer)
     int moved = 0;
 
     sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    if (moved || journal_is_deleted(writer->config.journal))
+    if (moved || access(sqlite3_filename_wal(path), F_OK) != 0 ||
+        journal_is_deleted(writer->config.journal))
         store_fail(store, SQLITE_IOERR,
-                   "it or its journal has been moved or deleted; put it back, or restart readgate");
+                   "one of its files has been moved or deleted; put it back, or restart readgate");
     else if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
         store_fail(store, SQLITE_READONLY, "it is not writable (%s)", strerror(errno));
     else if (statvfs(path, &disk) == 0 && disk.f_blocks > 0 &&

@@ -86,16 +86,22 @@ static void copy_spending(struct account *to, const struct account *from, int64_
     to->as_of = minute;
 }
 
+/* It counts as in use for the whole window, so that no flood of runs can displace it. */
+static struct account *hourly_account(struct accounts *accounts, struct rg_text agent,
+                                      unsigned kind, int64_t minute)
+{
+    return accounts_get(accounts, &(struct account_name){ agent, TEXT(""), kind },
+                        minute + MARK_COUNT);
+}
+
 static bool move_window(struct accounts *accounts, struct rg_text agent, int64_t minute,
                         const struct account *total, struct account *base)
 {
     const struct account *oldest = NULL;
 
     for (int64_t marked = minute; marked >= minute - WINDOW_MINUTES; marked--) {
-        struct account_name name = {
-            agent, TEXT(""), ACCOUNT_FIRST_MARK + (unsigned)((uint64_t)marked % MARK_COUNT)
-        };
-        struct account *mark = accounts_get(accounts, &name, minute);
+        unsigned kind = ACCOUNT_FIRST_MARK + (unsigned)((uint64_t)marked % MARK_COUNT);
+        struct account *mark = hourly_account(accounts, agent, kind, minute);
         if (mark == NULL)
             return false;
         if (marked == minute && mark->as_of != minute)
@@ -111,10 +117,8 @@ static bool move_window(struct accounts *accounts, struct rg_text agent, int64_t
 static struct account *open_hour(struct accounts *accounts, struct rg_text agent, int64_t minute,
                                  uint64_t spent_before[RESOURCE_COUNT])
 {
-    struct account *total =
-        accounts_get(accounts, &(struct account_name){ agent, TEXT(""), ACCOUNT_TOTAL }, minute);
-    struct account *base =
-        accounts_get(accounts, &(struct account_name){ agent, TEXT(""), ACCOUNT_BASE }, minute);
+    struct account *total = hourly_account(accounts, agent, ACCOUNT_TOTAL, minute);
+    struct account *base = hourly_account(accounts, agent, ACCOUNT_BASE, minute);
 
     if (total == NULL || base == NULL)
         return NULL;
