@@ -58,3 +58,13 @@ need_conda() {
     # shellcheck disable=SC2034 # the caller reads it
     conda_bin=$prefix/bin
 }
+
+# need_unpacked PACKAGE: puts on PATH the programs of a package that would start a service.
+need_unpacked() {
+    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/readgate/$1
+    if [[ ! -d $prefix/usr/bin ]]; then
+        mkdir -p "$prefix"
+        (cd "$prefix" && apt-get download -qq "$1" && dpkg-deb --extract ./*.deb . && rm ./*.deb) >&2
+    fi
+    export PATH=$PATH:$prefix/usr/bin
+}

@@ -139,16 +139,49 @@ static void *watch_host(void *argument)
     return NULL;
 }
 
+static void *await_return(void *argument)
+{
+    struct host *host = argument;
+    struct servers *servers = host->servers;
+
+    while (wait_for_next_check(servers, NULL) && host->health == HEALTH_DOWN) {
+        struct rg_error reason;
+        MYSQL *mysql = upstream_login(&servers->settings, host->address, &reason);
+        if (mysql != NULL)
+            publish(host, HEALTH_UP, NULL);
+        mysql_close(mysql);
+    }
+    servers_unref(servers);
+    return NULL;
+}
+
+static bool start_check(void *(*routine)(void *), struct host *host)
+{
+    servers_ref(host->servers);
+    if (start_thread(routine, host))
+        return true;
+    servers_unref(host->servers);
+    return false;
+}
+
+void health_report(struct host *host, bool reached)
+{
+    enum health health = reached ? HEALTH_UP : HEALTH_DOWN;
+
+    if (health_is_watched(host->servers) || atomic_exchange(&host->health, health) == health)
+        return;
+    /* A balancer that sees us not ready sends no call that would find the host back. */
+    if (!reached && !start_check(await_return, host))
+        host->health = HEALTH_UP;
+}
+
 bool health_watch(struct servers *servers)
 {
     if (!health_is_watched(servers) || servers->pool_count == 0)
         return true;
     for (size_t i = 0; i < servers->settings.host_count; i++) {
-        servers_ref(servers);
-        if (!start_thread(watch_host, &servers->hosts[i])) {
-            servers_unref(servers);
+        if (!start_check(watch_host, &servers->hosts[i]))
             return false;
-        }
     }
     return true;
 }

@@ -12,5 +12,7 @@ static inline bool health_is_watched(const struct servers *servers)
 
 /* Starts the threads that are needed. They end when the source is closed. */
 MUST_CHECK bool health_watch(struct servers *servers);
+/* The outcome of a pool's login, which is all that is known of a host that is not watched. */
+void health_report(struct host *host, bool reached);
 
 #endif

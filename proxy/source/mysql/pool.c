@@ -219,12 +219,6 @@ static bool has_hope(struct pool *pool, const struct berth *failed)
     return false;
 }
 
-static void set_health_if_unwatched(const struct pool *pool, struct host *host, enum health health)
-{
-    if (!health_is_watched(pool->servers))
-        host->health = health;
-}
-
 static void on_dial_failed(struct pool *pool, struct berth *berth, const struct rg_error *error)
 {
     if (berth->doubted_until == 0)
@@ -232,7 +226,7 @@ static void on_dial_failed(struct pool *pool, struct berth *berth, const struct 
     berth->doubted_until = clock_steady() + DOUBT_PERIOD;
     if (has_hope(pool, berth))
         return;
-    set_health_if_unwatched(pool, berth->host, HEALTH_DOWN);
+    health_report(berth->host, false);
     fail_waiting_jobs(pool, "its server cannot be reached");
 }
 
@@ -253,7 +247,7 @@ static void on_dial_done(struct loop_task *task)
         berth->open_count++;
         berth->host->open_connections++;
         berth->doubted_until = 0;
-        set_health_if_unwatched(pool, berth->host, HEALTH_UP);
+        health_report(berth->host, true);
     } else {
         on_dial_failed(pool, berth, &dial->error);
     }
