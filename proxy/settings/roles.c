@@ -59,8 +59,14 @@ static bool read_columns(struct loader *loader, const struct key *key,
 {
     struct rg_table_rule *rule = field;
 
-    (void)key;
-    return name_values(loader, setting, &rule->columns, &rule->column_count);
+    if (!name_values(loader, setting, &rule->columns, &rule->column_count))
+        return false;
+    if (rule->column_count == 1 && strcmp(rule->columns[0].name, "*") == 0)
+        return load_fail(loader, setting,
+                         "'%s' must list each column, so that one that is added later stays "
+                         "hidden; 'readgate init' writes the lists",
+                         key->name);
+    return true;
 }
 
 static bool read_allowed_indexes(struct loader *loader, const struct key *key,

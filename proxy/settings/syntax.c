@@ -391,6 +391,13 @@ static bool scan(struct scanner *scanner)
            (buffer_string(&scanner->out) != NULL || error_out_of_memory(scanner->loader->error));
 }
 
+static const char *libconfig_problem(const config_t *config)
+{
+    const char *problem = config_error_text(config);
+
+    return strcmp(problem, "duplicate setting name") == 0 ? "this key is given twice" : problem;
+}
+
 bool parse_configuration(struct loader *loader, struct rg_text text, config_t *config)
 {
     struct scanner scanner = { .loader = loader, .rest = text, .line = 1 };
@@ -398,7 +405,7 @@ bool parse_configuration(struct loader *loader, struct rg_text text, config_t *c
 
     if (parsed && config_read_string(config, scanner.out.data) != CONFIG_TRUE)
         parsed = load_fail_at(loader, (unsigned)config_error_line(config), "%s",
-                              config_error_text(config));
+                              libconfig_problem(config));
     buffer_free(&scanner.out);
     return parsed;
 }
