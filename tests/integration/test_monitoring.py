@@ -1,6 +1,5 @@
 """/metrics, /healthz, /readyz and the log."""
 import contextlib
-import os
 import re
 import shutil
 import signal
@@ -84,7 +83,7 @@ def test_gauges_follow_the_hosts_and_the_waiting_calls(gateway):
 
 
 def test_promtool_accepts_the_page(gateway):
-    promtool = os.environ.get("PROMTOOL") or shutil.which("promtool") or pytest.skip("no promtool")
+    promtool = shutil.which("promtool") or pytest.skip("needs promtool")
     done = subprocess.run([promtool, "check", "metrics"], input=gateway.get("/metrics")[1],
                           text=True, capture_output=True)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
