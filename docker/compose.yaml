@@ -2,7 +2,6 @@
 # only: its password is public, and nothing in it uses TLS.
 #   docker compose up gateway
 #   docker compose run tests
-name: readgate
 
 x-password: &password a-long-secret-for-tests-only
 
