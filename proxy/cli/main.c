@@ -14,6 +14,8 @@ static const struct command {
     { "query", command_query, "run one query, and print a table, JSON or CSV" },
     { "mcp", command_mcp, "serve MCP on standard input and output" },
     { "secret", command_secret, "make an agent's secret and its password_hash line" },
+    { "audit", command_audit, "list, show, export or report on the recorded calls" },
+    { "cancel", command_cancel, "stop a run, and refuse its later calls" },
 };
 
 static int print_help(void)
