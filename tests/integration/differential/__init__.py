@@ -1,0 +1,1 @@
+"""Compares the gateway's answers with those of the database itself."""

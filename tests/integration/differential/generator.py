@@ -1,0 +1,282 @@
+"""Seeded queries over the tables of worlds.py, most of them valid.
+
+Names come from a small pool, so that aliases, columns, CTEs and tables keep shadowing each other.
+Parentheses are often left out, so that precedence decides. Wherever order could change a value, it
+is made total.
+"""
+import dataclasses
+import random
+
+from .worlds import ALIASES, HIDDEN_TABLES, TABLES
+
+TABLE_ALIASES = ["t", "u", "v", "p", "q", "r", "T", "`é`", "_t"]
+CTE_NAMES = [*HIDDEN_TABLES, "t", "u"]
+TEXT_COLUMNS = {"c", "day"}
+STRINGS = ["'x'", "'y'", "''", "' a'", "'it''s'", "'%'", "'2'", "'é'", "'a b '", "'\"'"]
+
+OPERATORS = ["+", "-", "*", "+", "-", "%", "=", "<>", "!=", "<", "<=", ">", ">=", "AND", "OR", "&"]
+MORE_OPERATORS = {"server": ["DIV", "MOD", "XOR", "<=>", "&&", "||", "^", "|", "/", ">>"],
+                  "sqlite": ["IS", "IS NOT", "==", "||", "|", "/", ">>"]}
+CALLS = ["abs({n})", "coalesce({n}, {n})", "ifnull({n}, {n})", "nullif({n}, {n})", "length({s})",
+         "round({n})", "CASE WHEN {n} THEN {n} ELSE {n} END", "CASE {n} WHEN {n} THEN {n} END",
+         "{n} IS NULL", "{n} IS NOT NULL", "{n} IS TRUE", "{n} IS NOT FALSE", "{n} IN ({n}, {n})",
+         "{n} NOT IN ({n})", "{n} BETWEEN {n} AND {n}", "{n} NOT BETWEEN {n} AND {n}",
+         "{s} LIKE {s}", "{s} NOT LIKE {s} ESCAPE '!'", "{s} = {s}", "-{n}", "- {n}", "+{n}",
+         "(NOT {n})", "({n}, {n}) = ({n}, {n})", "instr({s}, {s})", "{n} /* c */ + {n}"]
+MORE_CALLS = {"server": ["IF({n}, {n}, {n})", "CAST({n} AS SIGNED)", "GREATEST({n}, {n})", "!{n}",
+                         "POSITION({s} IN {s})", "CONVERT({n}, DECIMAL(9, 1))", "{n} IS UNKNOWN",
+                         "DAY('2024-01-30' + INTERVAL {n} DAY)", "{s} = BINARY {s}"],
+              "sqlite": ["iif({n}, {n}, {n})", "CAST({n} AS INTEGER)", "max({n}, {n})", "~{n}",
+                         "{s} GLOB {s}", "{n} NOTNULL", "{s} COLLATE nocase = {s}", "{n} IN ()"]}
+TEXT_CALLS = ["lower({s})", "substr({s}, {n})", "trim({s})", "replace({s}, {s}, {s})"]
+AGGREGATES = ["count(*)", "COUNT({n})", "count(DISTINCT {n})", "sum({n})", "min({n})", "MAX({n})"]
+WINDOWS = ["rank()", "dense_rank()", "sum({n})", "count(*)", "max({n})"]
+
+
+@dataclasses.dataclass
+class Scope:
+    outer: "Scope | None"
+    ctes: dict[str, list[str]]
+    sources: list[tuple[str, list[str]]] = dataclasses.field(default_factory=list)
+    merged: set[str] = dataclasses.field(default_factory=set)
+    aliases: list[str] = dataclasses.field(default_factory=list)  # those that may be used now
+    keys: list[str] | None = None  # in a grouped query, all that may stand outside an aggregate
+
+    def is_ambiguous(self, name):
+        return name not in self.merged and sum(name in names for _, names in self.sources) > 1
+
+
+class Generator:
+    def __init__(self, seed, flavour):
+        self.random = random.Random(seed)
+        self.flavour = flavour
+        self.family = "sqlite" if flavour == "sqlite" else "server"
+        self.pick = self.random.choice
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def some(self, least, most):
+        return range(self.random.randint(least, most))
+
+    def spell(self, name):
+        name = name.upper() if self.chance(0.1) else name
+        return f"`{name}`" if self.chance(0.1) else name
+
+    def column(self, scope, text=False):
+        while scope.outer is not None and (not scope.sources or self.chance(0.2)):
+            scope = scope.outer
+        if scope.aliases and not text and self.chance(0.4):
+            return self.spell(self.pick(scope.aliases))
+        if scope.keys is not None:
+            return "'k'" if text else self.pick(scope.keys or ["1"])
+        choices = [(source, name) for source, names in scope.sources for name in names
+                   if (name in TEXT_COLUMNS) == text]
+        if not choices:
+            return self.pick(STRINGS) if text else "4"
+        source, name = self.pick(choices)
+        if self.chance(0.97 if scope.is_ambiguous(name) else 0.3):
+            return f"{source}.{self.spell(name)}"
+        return self.spell(name)
+
+    def fill(self, form, scope, depth):
+        parts = form.replace("{s}", "\0s").replace("{n}", "\0n").split("\0")
+        return parts[0] + "".join(
+            (self.text if part[0] == "s" else self.number)(scope, depth - 1) + part[1:]
+            for part in parts[1:])
+
+    def text(self, scope, depth):
+        if depth > 0 and self.chance(0.3):
+            return self.fill(self.pick(TEXT_CALLS), scope, depth)
+        return self.column(scope, text=True) if self.chance(0.6) else self.pick(STRINGS)
+
+    def aggregate(self, scope, forms):
+        return self.fill(self.pick(forms), dataclasses.replace(scope, keys=None, outer=None,
+                                                               aliases=[]), 2)
+
+    def subquery(self, scope, depth):
+        kind = self.random.randrange(4 if self.family == "server" else 3)
+        if kind == 0:
+            return f"({self.query(scope, scope.ctes, depth - 1, 1, limit=1)[0]})"
+        inner = self.query(scope, scope.ctes, depth - 1, 1, limit=0)[0]
+        if kind == 1:
+            return f"EXISTS ({inner})"
+        test = self.pick(["IN", "NOT IN"] if kind == 2 else ["> ANY", "<> ALL", "= SOME"])
+        return f"{self.number(scope, 0)} {test} ({inner})"
+
+    def number(self, scope, depth):
+        roll = self.random.random()
+        if scope.keys is not None and self.chance(0.3):
+            return self.aggregate(scope, AGGREGATES)
+        if depth <= 0 or roll < 0.35:
+            if self.chance(0.75):
+                return self.column(scope)
+            return self.pick(["0", "1", "2", "3", "20", "2.5", "NULL", "true", "FALSE", "007"])
+        if roll < 0.65:
+            operator = self.pick(OPERATORS + MORE_OPERATORS[self.family])
+            made = self.fill(f"{{n}} {operator} {{n}}", scope, depth)
+        elif roll < 0.88:
+            made = self.fill(self.pick(CALLS + MORE_CALLS[self.family]), scope, depth)
+        else:
+            made = self.subquery(scope, depth)
+        return f"({made})" if self.chance(0.5) else made
+
+    def window(self, scope):
+        keys = dataclasses.replace(scope, outer=None)
+        partition = f"PARTITION BY {self.column(keys)} " if self.chance(0.4) else ""
+        order = f"ORDER BY {self.column(keys)}{self.pick(['', ' DESC', ' + 1'])}"
+        return f"{self.aggregate(scope, WINDOWS)} OVER ({partition}{order})"
+
+    def table(self, scope, depth):
+        """Adds a source to the scope, and returns its text."""
+        used = {source for source, _ in scope.sources}
+        alias = self.pick([name for name in TABLE_ALIASES if name not in used])
+        if depth > 0 and self.chance(0.25):
+            is_lateral = self.flavour == "mysql" and self.chance(0.3)
+            outer = scope if is_lateral else None if self.flavour == "mariadb" else scope.outer
+            text, columns = self.query(outer, scope.ctes, depth - 1, named=True)
+            scope.sources.append((alias, columns))
+            return f"{'LATERAL ' if is_lateral else ''}({text}) {alias}"
+        name = self.pick(["t", "u", "v", *scope.ctes, *scope.ctes])
+        schema = "{db}." if name in TABLES and self.chance(0.15) else ""
+        columns = scope.ctes[name] if name in scope.ctes and not schema else list(TABLES[name])
+        is_aliased = name in used or self.chance(0.4)
+        scope.sources.append((alias if is_aliased else name, columns))
+        return schema + name + (f"{self.pick([' ', ' AS '])}{alias}" if is_aliased else "")
+
+    def joins(self, scope, depth, count):
+        first = len(scope.sources)
+        text = self.table(scope, depth)
+        while len(scope.sources) - first < count:
+            middle = len(scope.sources)
+            is_nested = count - (middle - first) > 1 and self.chance(0.3)
+            right = f"({self.joins(scope, depth, 2)})" if is_nested else self.table(scope, depth)
+            sides = [{name for _, names in side for name in names}
+                     for side in (scope.sources[first:middle], scope.sources[middle:])]
+            common = sorted(sides[0] & sides[1])
+            kind = self.pick(["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN",
+                              "FULL JOIN" if self.flavour == "sqlite" else "LEFT OUTER JOIN"])
+            roll = self.random.random()
+            if roll < 0.15:
+                text += f"{self.pick([',', ' CROSS JOIN', ' JOIN'])} {right}"
+            elif roll < 0.3:
+                text += f" NATURAL {kind} {right}"
+                scope.merged.update(common)
+            elif roll < 0.5 and common:
+                names = self.random.sample(common, self.random.randint(1, min(2, len(common))))
+                text += f" {kind} {right} USING ({', '.join(map(self.spell, names))})"
+                scope.merged.update(names)
+            else:
+                sight = dataclasses.replace(scope, sources=scope.sources[first:])
+                text += f" {kind} {right} ON {self.fill('{n} <= {n}', sight, depth)}"
+        return text
+
+    def items(self, scope, depth, width, named):
+        """The select list, and the names that it gives to its numbers."""
+        names = self.random.sample(ALIASES, width)
+        texts = []
+        for position, name in enumerate(names):
+            if scope.keys is None and scope.sources and depth > 0 and self.chance(0.08):
+                value = self.window(scope)
+            else:
+                value = self.number(scope, depth if self.chance(0.6) else 0)
+            if named or self.chance(0.6):
+                value += self.pick([" ", " AS "]) + self.spell(name)
+            else:
+                names[position] = None
+            texts.append(value)
+        return texts, [name for name in names if name]
+
+    def select(self, scope, depth, width, named):
+        """Leaves the scope as ORDER BY sees it."""
+        source = ""
+        if self.chance(0.93):
+            source = " FROM " + self.joins(scope, depth, self.pick([1, 1, 1, 2, 2, 3]))
+        where = f" WHERE {self.number(scope, depth)}" if source and self.chance(0.4) else ""
+        if source and self.chance(0.25):
+            own = dataclasses.replace(scope, outer=None)
+            scope.keys = [self.column(own) for _ in self.some(0, 2)]
+        texts, names = self.items(scope, depth, width, named)
+        group = f" GROUP BY {', '.join(scope.keys)}" if scope.keys else ""
+        if scope.keys == []:
+            texts[0] = f"count(*) + {texts[0]}"
+        scope.aliases = names
+        if scope.keys is None and source and self.chance(0.1):
+            keys = [name if self.chance(0.5) else f"{name} + 0" for name in names]
+            group = f" GROUP BY {', '.join(keys + [str(n + 1) for n in range(width)])}"
+            scope.keys = []
+        having = ""
+        if (group or self.family == "server") and self.chance(0.4 if group else 0.05):
+            having = f" HAVING {self.number(scope, min(depth, 2))}"
+        distinct = "DISTINCT " if self.chance(0.1) else ""
+        if distinct:
+            scope.sources = []
+        return f"SELECT {distinct}{', '.join(texts)}{source}{where}{group}{having}", names
+
+    def set_operation(self, scope, depth, width, named):
+        text = ""
+        for _ in self.some(2, 3):
+            if self.family == "server" and self.chance(0.3):
+                arm, names = self.query(scope.outer, scope.ctes, depth - 1, width, named, False)
+                arm = f"({arm})"
+            else:
+                arm, names = self.select(Scope(scope.outer, scope.ctes), depth - 1, width, named)
+            if not text:
+                text, scope.aliases = arm, names
+            else:
+                text += f" {self.pick(['UNION', 'UNION ALL', 'INTERSECT', 'EXCEPT'])} {arm}"
+        return text, scope.aliases
+
+    def with_clause(self, scope, depth):
+        definitions = []
+        is_recursive = self.chance(0.2)
+        for name in self.random.sample(HIDDEN_TABLES if is_recursive else CTE_NAMES,
+                                       self.random.randint(1, 2)):
+            body, columns = self.query(None, scope.ctes, depth - 1, named=True)
+            head = name
+            if is_recursive:
+                columns = self.random.sample(ALIASES, 2)
+                body = (f"SELECT 1, b FROM {{db}}.t UNION ALL SELECT {columns[0]} + 1,"
+                        f" {name}.{columns[1]} FROM {name} WHERE {columns[0]} < 2")
+            if is_recursive or self.chance(0.3):
+                columns = columns if is_recursive else self.random.sample(ALIASES, len(columns))
+                head += f" ({', '.join(columns)})"
+            definitions.append(f"{head} AS ({body})")
+            scope.ctes = {**scope.ctes, name: columns}
+        return f"WITH {'RECURSIVE ' if is_recursive else ''}{', '.join(definitions)} "
+
+    def order(self, scope, depth, width, is_set):
+        scope.outer = None
+        keys = [self.column(scope) if is_set or self.chance(0.5) else self.number(scope, depth)
+                for _ in self.some(0, 2 if scope.aliases or scope.sources else 0)]
+        keys += [str(position + 1) for position in self.random.sample(range(width), width)]
+        return " ORDER BY " + ", ".join(key + self.pick(["", "", " DESC", " ASC"]) for key in keys)
+
+    def query(self, outer, ctes, depth, width=None, named=False, with_ctes=True, limit=None):
+        """Returns the text and its columns' names. `limit` 1 asks for one row, and 0 for all."""
+        scope = Scope(outer, ctes)
+        width = width or self.random.randint(1, 3)
+        head = ""
+        if with_ctes and depth > 0 and self.chance(0.15):
+            head = self.with_clause(scope, depth)
+        is_set = depth > 0 and self.chance(0.15)
+        text, names = (self.set_operation if is_set else self.select)(scope, depth, width, named)
+        if limit == 1 or (limit is None and self.chance(0.25)):
+            text += self.order(scope, min(depth, 1), width, is_set)
+            text += " LIMIT " + (str(limit) if limit else self.pick(["2", "1, 3", "4 OFFSET 1"]))
+        return head + text, names
+
+    def statement(self):
+        """Returns the text, and whether its rows have one right order."""
+        depth = self.pick([1, 2, 2, 3])
+        if self.chance(0.2):
+            scope = Scope(None, {})
+            head = self.with_clause(scope, depth) if self.chance(0.2) else ""
+            source = self.joins(scope, depth - 1, self.pick([1, 2, 3, 3, 4]))
+            stars = [self.pick(["*", "*", f"{self.pick(scope.sources)[0]}.*"]), self.text(scope, 1)]
+            return f"{head}SELECT {', '.join(stars[:self.pick([1, 2])])} FROM {source}", False
+        if self.chance(0.5):
+            return self.query(None, {}, depth)[0], False
+        scope, width = Scope(None, {}), self.random.randint(1, 4)
+        text = self.select(scope, depth, width, False)[0]
+        return text + self.order(scope, depth, width, False), True
