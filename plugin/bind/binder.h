@@ -102,8 +102,9 @@ bool prepare_items(struct binder *binder, struct query *query);
 struct with {
     const struct with *outer;
     struct query *query;
-    struct scope *scope;   /* around the query */
-    const struct cte *end; /* the first of its CTEs that is out of sight */
+    struct scope *scope;        /* around the query */
+    const struct cte *end;      /* the first of its CTEs that is out of sight */
+    const struct cte *defining; /* the one whose body is being bound, or NULL */
 };
 bool bind_ctes(struct binder *binder, struct with *with);
 /* Makes `source` a SOURCE_CTE if it names one. False after an error. */
@@ -162,6 +163,8 @@ void label_item(struct binder *binder, struct item *item);
 /* After: some columns are labelled as they were declared. */
 void relabel_item(struct binder *binder, struct item *item);
 void label_value(struct binder *binder, struct item *item);
+/* As MariaDB does in a CTE, where a label is no valid name for a column. */
+void relabel_invalid_names(struct binder *binder, struct query *query);
 /* Gives the items the names that they have as columns of a table: `names`, if there are any. */
 bool expose_items(struct binder *binder, struct query *query, const struct item *names,
                   uint32_t start);

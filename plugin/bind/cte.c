@@ -47,6 +47,13 @@ static bool bind_cycle(struct binder *binder, const struct cte *cte)
     return !is_failed(binder);
 }
 
+static bool expose_cte(struct binder *binder, const struct cte *cte)
+{
+    if (binder->dialect == RG_MARIADB)
+        relabel_invalid_names(binder, cte->query);
+    return expose_items(binder, cte->query, cte->names, cte->start);
+}
+
 /* What it reads counts when it is read, and not here. */
 static bool bind_cte(struct binder *binder, const struct with *with, struct cte *cte)
 {
@@ -56,6 +63,7 @@ static bool bind_cte(struct binder *binder, const struct with *with, struct cte 
     size_t nodes = binder->nodes;
 
     in_sight.end = end_of_sight(binder, with->query, cte);
+    in_sight.defining = cte;
     cte->progress = BINDING;
     cte->name_id = ++binder->check->generated_names;
     binder->with = &in_sight;
@@ -69,8 +77,7 @@ static bool bind_cte(struct binder *binder, const struct with *with, struct cte 
     binder->with = resumed;
     binder->references = references;
     binder->nodes = nodes;
-    if (!bound ||
-        (cte->progress == BINDING && !expose_items(binder, cte->query, cte->names, cte->start)))
+    if (!bound || (cte->progress == BINDING && !expose_cte(binder, cte)))
         return false;
     cte->progress = BOUND;
     return bind_cycle(binder, cte);
@@ -129,7 +136,7 @@ static bool expose_early(struct binder *binder, struct cte *cte, const struct so
     cte->recursive = true;
     /* MariaDB stops at its limit on rounds, and only warns. */
     binder->check->statement->server_may_cut |= binder->dialect == RG_MARIADB;
-    return expose_items(binder, cte->query, cte->names, cte->start);
+    return expose_cte(binder, cte);
 }
 
 static bool read_cte(struct binder *binder, const struct with *with, struct cte *cte,
@@ -159,15 +166,39 @@ static bool read_cte(struct binder *binder, const struct with *with, struct cte 
     return true;
 }
 
+/* From the body of one of its CTEs, MariaDB looks no further than a WITH that stands in a subquery.
+ * It takes the name of an outer CTE for a table's. */
+static bool ends_mariadb_search(const struct binder *binder, const struct with *with)
+{
+    const struct cte *around = with->outer != NULL ? with->outer->defining : NULL;
+
+    return binder->dialect == RG_MARIADB && with->defining != NULL &&
+           binder->check->directory->catalog.flavor == RG_MARIADB &&
+           (around == NULL || around->query != with->query);
+}
+
+static bool fail_beyond_search(struct binder *binder, const struct source *source)
+{
+    check_fail(binder->check, source->start, RG_NOT_SUPPORTED,
+               "on MariaDB, a CTE of a subquery cannot read the outer CTE '%.*s'",
+               TEXT_ARGS(source->name));
+    error_set_hint(binder->check->error, "Define both in the outer WITH.");
+    return false;
+}
+
 bool bind_cte_reference(struct binder *binder, struct source *source)
 {
+    bool is_beyond = false;
+
     for (const struct with *with = binder->with; with != NULL; with = with->outer) {
         for (struct cte *cte = with->query->ctes; cte != with->end; cte = cte->next) {
             if (!count_step(binder))
                 return false;
             if (same_cte_name(binder, cte->name, source->name))
-                return read_cte(binder, with, cte, source);
+                return is_beyond ? fail_beyond_search(binder, source)
+                                 : read_cte(binder, with, cte, source);
         }
+        is_beyond |= ends_mariadb_search(binder, with);
     }
     return true;
 }

@@ -51,6 +51,8 @@ static bool bind_call(struct binder *binder, struct scope *scope, struct expr *c
     if ((traits & FUNCTION_SESSION) != 0)
         return session_resolve(binder->check, call);
     note_may_cut(binder, (traits & (FUNCTION_MAY_BE_CUT | FUNCTION_ADDED)) != 0);
+    if ((traits & FUNCTION_VOLATILE) != 0 && binder->dialect == RG_MARIADB)
+        scope->query->unmergeable |= !text_equal(call->call.name, TEXT("SYSDATE"));
     if (!over_window && call_is_aggregate(binder->check, call))
         return bind_aggregate(binder, scope, call);
     return bind_list(binder, scope, call->args);

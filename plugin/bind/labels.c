@@ -4,7 +4,8 @@
 #include "plugin/bind/binder.h"
 
 enum {
-    LONGEST_LABEL = 255, /* in bytes */
+    LONGEST_LABEL = 255,      /* in bytes */
+    LONGEST_COLUMN_NAME = 64, /* in characters */
     LONGEST_MYSQL_ALIAS = 256,
     NUMBERED_DUPLICATES = 4, /* after these SQLite picks numbers at random */
 };
@@ -25,27 +26,27 @@ static struct rg_text numbered(struct binder *binder, struct rg_text stem, const
     return text_of(name);
 }
 
-static bool starts_four_bytes(char byte)
-{
-    return (unsigned char)byte >= 0xf0;
-}
-
 /* The servers keep names in a character set of at most three bytes a character. */
 static struct rg_text without_wide_characters(struct binder *binder, struct rg_text text)
 {
     size_t at = 0;
 
-    while (at < text.len && !starts_four_bytes(text.data[at]))
+    while (at < text.len && (unsigned char)text.data[at] < 0x80)
         at++;
 
     char *narrow = at < text.len ? check_alloc(binder->check, text.len) : NULL;
     size_t len = 0;
     if (narrow == NULL)
         return text;
-    for (at = 0; at < text.len; len++) {
-        bool is_wide = starts_four_bytes(text.data[at]);
-        narrow[len] = (char)(is_wide ? '?' : text.data[at]);
-        at += is_wide ? UTF8_MAX_BYTES : 1;
+    for (at = 0; at < text.len;) {
+        uint32_t code_point;
+        size_t size = utf8_decode((struct rg_text){ text.data + at, text.len - at }, &code_point);
+        struct rg_text kept = size > 0 && size < UTF8_MAX_BYTES
+                                  ? (struct rg_text){ text.data + at, size }
+                                  : TEXT("?");
+        memcpy(narrow + len, kept.data, kept.len);
+        len += kept.len;
+        at += size > 0 ? size : 1;
     }
     return (struct rg_text){ narrow, len };
 }
@@ -122,24 +123,6 @@ void label_item(struct binder *binder, struct item *item)
     item->name = item->label;
 }
 
-static bool is_no_subquery(void *context, struct query *query)
-{
-    (void)context;
-    (void)query;
-    return false;
-}
-
-static bool selects_subquery(const struct query *query)
-{
-    struct visitor visitor = { .query = is_no_subquery };
-
-    for (const struct item *item = query->items; item != NULL; item = item->next) {
-        if (!visit_expr(item->expr, CLAUSE_SELECT, &visitor))
-            return true;
-    }
-    return false;
-}
-
 /* Whether the server merges the source into the query that reads it. */
 static bool is_merged(const struct binder *binder, const struct source *source)
 {
@@ -150,11 +133,9 @@ static bool is_merged(const struct binder *binder, const struct source *source)
         return source->table->table->is_view;
 
     const struct query *query = source->query;
-    if (source->kind == SOURCE_FUNCTION || query->kind != QUERY_SELECT || query->from == NULL ||
-        query->aggregated || query->windowed || query->distinct || query->group_by != NULL ||
-        query->having != NULL || query->limit != NULL)
-        return false;
-    return !selects_subquery(query);
+    return source->kind != SOURCE_FUNCTION && query->kind == QUERY_SELECT && query->from != NULL &&
+           !query->unmergeable && !query->aggregated && !query->windowed && !query->distinct &&
+           query->group_by == NULL && query->having == NULL && query->limit == NULL;
 }
 
 void relabel_item(struct binder *binder, struct item *item)
@@ -163,10 +144,8 @@ void relabel_item(struct binder *binder, struct item *item)
         return;
 
     struct rg_text declared = item_column_name(item);
-    if (text_equal(declared, item->label))
-        return;
     if (binder->dialect == RG_SQLITE ||
-        (count_step(binder) && is_merged(binder, item->expr->column.source)))
+        (!text_equal(declared, item->label) && is_merged(binder, item->expr->column.source)))
         item->label = declared;
 }
 
@@ -178,6 +157,16 @@ void label_value(struct binder *binder, struct item *item)
         item->name = item->label = numbered(binder, TEXT("column"), "_", item->index);
     else
         item->name = item->label = numbered(binder, TEXT("column"), "", item->index + 1);
+}
+
+void relabel_invalid_names(struct binder *binder, struct query *query)
+{
+    for (struct item *item = query->items; item != NULL; item = item->next) {
+        struct rg_text label = item->label;
+        if (!item->aliased && (label.len == 0 || label.data[label.len - 1] == ' ' ||
+                               utf8_count(label) > LONGEST_COLUMN_NAME))
+            item->label = numbered(binder, TEXT("Name_exp"), "_", item->index + 1);
+    }
 }
 
 static bool is_taken(struct binder *binder, struct item_search search, const struct item *item,

@@ -217,6 +217,8 @@ bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr)
             return fail_ambiguous(binder, at, expr);
         if (result == FOUND) {
             note_read(scope, at);
+            at->query->unmergeable |=
+                binder->dialect == RG_MYSQL && at != scope && at->clause == CLAUSE_SELECT;
             return !is_failed(binder);
         }
     }

@@ -1,5 +1,5 @@
 /* text.c: names and values, written so that no byte of theirs is read as SQL. */
-#include "plugin/policy/directory.h"
+#include "plugin/policy/policy.h"
 #include "plugin/print/parts.h"
 
 enum {
@@ -98,23 +98,12 @@ static void print_number(struct printer *printer, struct rg_text digits)
         print_sql(printer, ")");
 }
 
-static bool find_attribute(const struct rg_identity *identity, struct rg_text name,
-                           struct rg_attribute *value)
-{
-    if (identity == NULL)
-        return false;
-    *value = (struct rg_attribute){ .name = "agent", .text = identity->agent };
-    for (size_t i = 0; i < identity->attribute_count && !text_equal(text_of(value->name), name);
-         i++)
-        *value = identity->attributes[i];
-    return text_equal(text_of(value->name), name);
-}
-
 static void print_attribute(struct printer *printer, const struct expr *expr)
 {
+    const struct rg_identity *identity = printer->check->request->identity;
     struct rg_attribute value;
 
-    if (!find_attribute(printer->check->request->identity, expr->text, &value)) {
+    if (identity == NULL || !identity_value(identity, expr->text, &value)) {
         check_fail(printer->check, NO_OFFSET, RG_BAD_CONFIGURATION,
                    "the agent lacks an attribute that its role needs");
     } else if (value.text != NULL) {

@@ -293,8 +293,9 @@ struct query {
     bool rollup;
     bool with_ties;
     bool parenthesized;
-    bool aggregated; /* bound: an aggregate, not over a window, is called directly in it */
-    bool windowed;   /* bound: a window function is */
+    bool aggregated;  /* bound: an aggregate, not over a window, is called directly in it */
+    bool unmergeable; /* bound: what it computes keeps the server from merging it into its reader */
+    bool windowed;    /* bound: a window function is */
 };
 
 /* Where in a query an expression stands. */

@@ -1,0 +1,63 @@
+"""Each construct of the language gets the database's own labels, types and values."""
+import re
+from pathlib import Path
+
+import pytest
+
+from differential.worlds import difference, worlds_of
+from harness.server import flavours
+
+CONSTRUCTS = Path(__file__).with_name("differential") / "constructs.txt"
+LETTERS = {"mariadb": "a", "mysql": "y", "sqlite": "s"}
+ENDS_IN_ORDER_BY = re.compile(r"ORDER BY ([^()]|\([^()]*\))*$")
+
+
+def constructs():
+    """Yields each query, and the databases on which it is valid."""
+    for line in CONSTRUCTS.read_text("utf-8").splitlines():
+        if line.startswith("=="):
+            valid_on = line[3:].split(" ")[0].strip()
+        elif line.strip() and not line.startswith("#"):
+            yield line.strip(), valid_on
+
+
+@pytest.fixture(scope="module", params=[*flavours(), "sqlite"])
+def worlds(request, server_of):
+    with worlds_of(request.param, server_of) as made:
+        yield made
+
+
+def test_each_construct_gets_the_same_answer(worlds):
+    faults = []
+    for sql, valid_on in constructs():
+        expected = worlds.expected(sql)
+        if LETTERS[worlds.flavour] in valid_on and expected.error is not None:
+            faults.append(f"{sql}\n    is not valid: {expected.error}")
+        elif not valid_on and expected.error is None:
+            faults.append(f"{sql}\n    is valid")
+        elif fault := difference(expected, worlds.got(sql), ENDS_IN_ORDER_BY.search(sql)):
+            faults.append(f"{sql}\n    {fault}")
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("letter", ["a", "é", "€"])
+def test_long_labels_are_cut_as_the_database_cuts_them(worlds, letter):
+    long = letter * 300
+    sql = f"SELECT 1 AS `{long}`, '{long}', length('{long}')"
+    assert difference(worlds.expected(sql), worlds.got(sql), True) is None
+    assert worlds.got(sql).error is None
+
+
+@pytest.mark.parametrize("operator", ["+", "*", "|", "AND", "OR"])
+def test_a_long_chain_does_not_nest_on_its_way(worlds, operator):
+    sql = "SELECT " + f" {operator} ".join(["1"] * 300) + " AS x"
+    assert worlds.expected(sql).error is None
+    assert difference(worlds.expected(sql), worlds.got(sql), True) is None
+
+
+def test_a_wide_select_list_resolves_as_a_short_one_does(worlds):
+    items = ", ".join(f"a + {number} AS c{number}" for number in range(500))
+    sql = (f"SELECT {', '.join(f'C{number}' for number in range(499, 0, -1))}"
+           f" FROM (SELECT {items} FROM t GROUP BY a HAVING c77 > 78) k ORDER BY c3 DESC, 400")
+    assert len(worlds.expected(sql).rows) == 3
+    assert difference(worlds.expected(sql), worlds.got(sql), True) is None
