@@ -1,0 +1,141 @@
+"""Errors about names, the limits on what a query expands to, and the SQL that the server gets."""
+import pytest
+
+from differential.worlds import Answer, difference, worlds_of
+from harness import Database, Gateway, LocalServer, simple_settings
+from harness.raw import raw_connect
+
+
+@pytest.fixture(scope="module")
+def worlds(flavour, server_of):
+    with worlds_of(flavour, server_of) as made:
+        yield made
+
+
+@pytest.mark.parametrize("sql, number, words", [
+    ("SELECT bodi FROM doc", 1054, ["no such column: bodi", "Did you mean body?"]),
+    ("SELECT 1 FROM t WHERE EXISTS (SELECT dya FROM v)", 1054, ["Did you mean day?"]),
+    ("SELECT count(*) total FROM t ORDER BY totl", 1054, ["Did you mean total?"]),
+    ("SELECT t.d FROM t, u", 1054, ["Did you mean u.d?"]),
+    ("SELECT doc.id FROM doc k", 1054, ["goes by its alias k"]),
+    ("SELECT dok.id FROM doc", 1054, ["Did you mean doc?"]),
+    ("SELECT a + 1 AS n FROM t WHERE n > 1", 1054, ["alias of the select list"]),
+    ("SELECT a FROM t HAVING b > 1", 1054, ["use WHERE"]),
+    ("SELECT 1 FROM t, u JOIN v ON v.a = t.a", 1054, ["out of sight"]),
+    ("SELECT a FROM t UNION SELECT d FROM u ORDER BY d", 1054, ["first SELECT"]),
+    ("SELECT a FROM t, u", 1052, ["ambiguous", "Write t.a or u.a."]),
+    ("SELECT 1 FROM dco", 1146, ["no such table: dco", "Did you mean doc?"]),
+    ("SELECT 1 FROM DOC", 1146, ["Did you mean doc?"]),
+    ("SELECT 1 FROM elsewhere.doc", 1146, ["Did you mean db_"]),
+    ("WITH totals AS (SELECT 1) SELECT * FROM total", 1146, ["Did you mean totals?"]),
+    ("WITH n AS (SELECT 1 UNION SELECT 1 FROM n) SELECT * FROM n", 1146, ["WITH RECURSIVE"]),
+    ("SELECT 1 FROM t, t", 1066, ["alias of its own"]),
+    ("SELECT * FROM (SELECT * FROM t, u) k", 1060, ["two columns named 'a'"]),
+    ("SELECT a FROM t USE INDEX (nope)", 1176, ["no index 'nope'"]),
+])
+def test_an_error_says_how_to_fix_the_query(worlds, sql, number, words):
+    error = worlds.got(sql).error
+    assert error.startswith(f"{number} ") and all(word in error for word in words), error
+
+
+@pytest.mark.parametrize("sql", [
+    "SELECT {column} FROM t", "SELECT t.{column} FROM t", "SELECT a FROM t ORDER BY {column}",
+    "SELECT {column}e FROM t", "SELECT 1 FROM t JOIN u USING ({column})",
+    "SELECT a FROM t HAVING {column}", "SELECT 1 FROM t, u WHERE {column}", "SELECT * FROM {table}",
+    "SELECT * FROM {table}{table}", "SELECT * FROM {{db}}.{table}", "SELECT {table}.* FROM t",
+    "WITH unread AS (SELECT 1 FROM {table}) SELECT 1",
+])
+def test_a_hidden_name_gets_the_error_of_a_missing_one(worlds, sql):
+    hidden = worlds.got(sql.format(column="z", table="q")).error
+    missing = worlds.got(sql.format(column="ж", table="ю")).error
+    assert hidden[:4] in ("1054", "1146")
+    assert hidden == missing.replace("ж", "z").replace("ю", "q")
+
+
+def doubling_ctes(count, first="SELECT a FROM t"):
+    steps = [f"c{n + 1} AS (SELECT x.a FROM c{n} x, c{n} y WHERE x.a = y.a)" for n in range(count)]
+    return f"WITH c0 AS ({first}), {', '.join(steps)}"
+
+
+@pytest.mark.parametrize("sql, words", [
+    (doubling_ctes(40) + " SELECT * FROM c40", "table references"),
+    (doubling_ctes(40, "SELECT 1 a") + " SELECT 1", "table references"),
+    (" UNION ".join(["SELECT t.a FROM t, u, v"] * 700), "table references"),
+    (doubling_ctes(7, f"SELECT a FROM t WHERE a IN ({'1,' * 9000}1)") + " SELECT * FROM c7",
+     "written out"),
+    (f"SELECT {'*,' * 2000}1 FROM (SELECT {','.join(map(str, range(500)))}) k", "written out"),
+], ids=["doubling", "unread", "flat", "long", "stars"])
+def test_a_query_that_expands_too_far_never_reaches_the_server(worlds, sql, words):
+    with worlds.full.server.general_log() as seen:
+        error = worlds.got(sql).error
+        assert not [statement for statement in seen() if worlds.full.name in statement]
+    assert error.startswith("1235 ") and words in error, error
+
+
+def test_a_few_doubling_ctes_run(worlds):
+    assert len(worlds.got(doubling_ctes(4) + " SELECT * FROM c4").rows) == 4
+
+
+@pytest.mark.parametrize("sql, ending", [
+    ("SELECT a FROM t", "LIMIT 100001"),
+    ("SELECT a FROM t LIMIT 7", "LIMIT 7"),
+    ("SELECT a FROM t LIMIT 2, 999999", "LIMIT 100001 OFFSET 2"),
+    ("(SELECT a FROM t LIMIT 999999) -- note", "LIMIT 100001"),
+    ("SELECT a FROM t UNION (SELECT a FROM u LIMIT 999999)", "LIMIT 999999) LIMIT 100001"),
+])
+def test_the_outermost_limit_is_ours(worlds, sql, ending):
+    with worlds.full.server.general_log() as seen:
+        assert worlds.got(sql).error is None
+        sent, = [statement for statement in seen() if worlds.full.name in statement]
+    assert sent.startswith("/* readgate agent=agent */ ") and sent.endswith(ending)
+
+
+@pytest.mark.parametrize("sql, values", [
+    ("SELECT a + ? FROM t WHERE b > ? ORDER BY a LIMIT ?, ?", [100, 5, 1, 2]),
+    ("SELECT INTERVAL ? DAY + day, ? FROM v ORDER BY e", [3, "x"]),
+    ("SELECT b + ? AS x, count(*) FROM t GROUP BY x HAVING x > ? ORDER BY -x", [1, 11]),
+    ("WITH w AS (SELECT a FROM t ORDER BY a LIMIT ?) SELECT ?, a FROM w ORDER BY a", [2, 9]),
+])
+def test_parameters_keep_their_places(worlds, sql, values):
+    expected = worlds.direct.query_prepared(sql, values)
+    got = worlds.gated.query_prepared(sql, values)
+    assert got.rows == expected.rows != []
+    assert [column.name for column in got.columns] == [column.name for column in expected.columns]
+
+
+def test_a_column_tells_where_it_comes_from(worlds):
+    sql = "SELECT k.B AS x, a + 1 FROM t k"
+    assert [column[1:5] for column in worlds.gated.query(sql).columns] == [
+        column[1:5] for column in worlds.direct.query(sql).columns]
+
+
+def test_a_value_of_the_session_is_no_position(worlds):
+    sql = "SELECT a FROM t ORDER BY @@auto_increment_increment, a DESC"
+    assert difference(worlds.expected(sql), worlds.got(sql), True) is None
+
+
+@pytest.mark.parametrize("sql", [
+    "WITH RECURSIVE w (x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM w) SELECT count(*) FROM w",
+    "SELECT length(group_concat(repeat(c, 600000))) FROM t",
+    "SELECT (SELECT length(group_concat(repeat(c, 600000))) FROM t) IS NULL",
+    "SELECT repeat('a', 100000000) IS NULL",
+    "SELECT cast('a' AS BINARY(100000000)) IS NULL",
+])
+def test_what_the_server_cuts_is_never_shown_as_whole(worlds, sql):
+    assert worlds.got(sql).error[:4] in ("1104", "3636")
+
+
+def test_table_names_are_folded_where_the_server_folds_them():
+    queries = ["SELECT ORDERS.ID FROM Orders", "SELECT K.id, k.* FROM SHOP.orders k",
+               "SELECT Shop.Orders.id FROM orders", "SELECT * FROM ÄPFEL, orders",
+               "SELECT (SELECT max(id) FROM orders o WHERE O.id < p.id) FROM orders P"]
+    script = ("CREATE TABLE Orders (id INT); INSERT INTO orders VALUES (1), (2);"
+              "CREATE TABLE Äpfel SELECT 3 AS n")
+    with (LocalServer("mariadb", "--lower-case-table-names=1") as server,
+          Database(server, script, "shop") as shop, Gateway(simple_settings(shop)) as gateway,
+          raw_connect(server, "shop") as direct, raw_connect(gateway, "shop") as gated):
+        for sql in queries:
+            expected, got = (Answer([column.name for column in reply.columns], [], reply.rows)
+                             for reply in (direct.query(sql), gated.query(sql)))
+            assert got == expected, sql
+        assert gated.query("SELECT 1 FROM orders k, orders K", check=False).error.number == 1066
