@@ -256,8 +256,9 @@ static bool select_tables(struct selection *selection, const struct rg_catalog *
             return false;
         }
     }
-    if (search.len > 0)
-        memcpy(selection->search, search.data, search.len);
+    /* No name holds a NUL, nor the byte that stands in for it here. */
+    for (size_t i = 0; i < search.len; i++)
+        selection->search[i] = (char)(search.data[i] != '\0' ? search.data[i] : '\xff');
     return true;
 }
 
