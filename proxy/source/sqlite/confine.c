@@ -1,6 +1,6 @@
 #include "proxy/source/sqlite/confine.h"
 
-#include "common/text.h"
+#include "proxy/audit/schema.h"
 
 enum {
     MEGABYTE = 1024 * 1024
@@ -55,6 +55,19 @@ static int authorize(void *context, int action, const char *first, const char *s
     default:
         return SQLITE_DENY;
     }
+}
+
+int confine_refuse_audit_store(sqlite3 *db)
+{
+    sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(db, "PRAGMA application_id", -1, &statement, NULL);
+
+    if (status == SQLITE_OK)
+        status = sqlite3_step(statement);
+    if (status == SQLITE_ROW)
+        status = sqlite3_column_int(statement, 0) == STORE_APPLICATION_ID ? SQLITE_PERM : SQLITE_OK;
+    sqlite3_finalize(statement);
+    return status;
 }
 
 int confine_connection(sqlite3 *db)

@@ -9,6 +9,8 @@ enum {
     MAX_SQLITE_HEAP_MB = 1024, /* SQLite counts only for the whole process */
 };
 
+/* SQLITE_PERM if the file is an audit store, by whatever name it was reached. */
+int confine_refuse_audit_store(sqlite3 *db);
 /* Leaves nothing but reading the database's own tables. Returns an SQLite code. */
 int confine_connection(sqlite3 *db);
 

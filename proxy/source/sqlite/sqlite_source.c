@@ -1,9 +1,11 @@
 #include "proxy/source/sqlite/sqlite_source.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "common/error.h"
 #include "proxy/base/log.h"
+#include "proxy/call/parameters.h"
 #include "proxy/source/sqlite/confine.h"
 #include "proxy/source/sqlite/gathered.h"
 #include "proxy/source/sqlite/hash_function.h"
@@ -17,6 +19,8 @@ struct sqlite_source {
     struct source source;
     struct reader_pool *readers;
     struct sqlite_content *content; /* NULL for a file */
+    atomic_bool has_stuck_reader;
+    char path[];
 };
 
 enum stage {
@@ -34,6 +38,11 @@ struct reading {
     enum stage stage;
     bool stopped;
     bool retried;
+    bool stuck; /* its reader has been given up on, and keeps it */
+    /* A copy with its own SQL and parameters, for a reader that may outlast the job. */
+    struct job order;
+    /* Set by whichever comes first: the reader's return, or the loop's giving up on it. */
+    atomic_bool claimed;
 
     /* Written by the reader's thread before the turn is posted. */
     bool file_was_replaced;
@@ -73,20 +82,28 @@ static void explain_failure(int status, sqlite3 *db, struct rg_error *error)
     }
 }
 
-/* A connection would go on reading a file that has been renamed over. */
-static bool has_been_replaced(sqlite3 *db)
+/* A connection would go on reading a file that has been renamed over, or that a link has left. */
+static bool has_been_replaced(const struct sqlite_source *source, sqlite3 *db)
 {
+    const char *opened = sqlite3_db_filename(db, "main");
+    struct stat wanted_file;
+    struct stat opened_file;
     int moved = 0;
 
+    if (source->content != NULL)
+        return false;
     sqlite3_file_control(db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    return moved != 0;
+    if (moved != 0 || strcmp(opened, source->path) == 0)
+        return moved != 0;
+    return stat(source->path, &wanted_file) != 0 || stat(opened, &opened_file) != 0 ||
+           wanted_file.st_dev != opened_file.st_dev || wanted_file.st_ino != opened_file.st_ino;
 }
 
 static void read_result(struct reader_task *task, struct sqlite_reader *reader,
                         const struct rg_error *open_error)
 {
     struct reading *reading = CONTAINER_OF(task, struct reading, task);
-    const struct job *job = reading->job;
+    const struct job *job = &reading->order;
     sqlite3_stmt *statement = NULL;
 
     if (reader == NULL) {
@@ -94,7 +111,7 @@ static void read_result(struct reader_task *task, struct sqlite_reader *reader,
         error_set(&reading->error, RG_UNAVAILABLE, "the database file cannot be opened");
         return;
     }
-    reading->file_was_replaced = !reading->retried && has_been_replaced(reader->db);
+    reading->file_was_replaced = !reading->retried && has_been_replaced(reading->source, reader->db);
     if (reading->file_was_replaced)
         return;
 
@@ -108,11 +125,18 @@ static void read_result(struct reader_task *task, struct sqlite_reader *reader,
     statement_give_back(reader, statement);
 }
 
+static void free_reading(struct reading *reading)
+{
+    gathered_free(&reading->result);
+    free(reading);
+}
+
 static void return_to_loop(struct reader_task *task)
 {
     struct reading *reading = CONTAINER_OF(task, struct reading, task);
 
-    loop_post(reading->job->loop, &reading->turn);
+    if (!atomic_exchange(&reading->claimed, true))
+        loop_post(reading->order.loop, &reading->turn);
 }
 
 static void post_turn(struct reading *reading)
@@ -123,6 +147,7 @@ static void post_turn(struct reading *reading)
 
 static bool submit(struct reading *reading, struct rg_error *error)
 {
+    reading->claimed = false;
     return reader_pool_submit(reading->source->readers, &reading->task) ||
            error_set(error, RG_OUT_OF_MEMORY, "cannot start a thread to read the database");
 }
@@ -135,16 +160,20 @@ static bool is_going_on(const struct reading *reading)
 static void finish(struct reading *reading)
 {
     struct job *job = reading->job;
+    struct rg_error error;
+    struct job_outcome outcome = { .error = &error };
 
     if (reading->stopped)
-        error_set(&reading->error, RG_CANCELLED, "the query was stopped");
-    else if (is_going_on(reading) && reading->result.too_big)
-        error_set(&reading->error, RG_OVER_CAP, "the result has too many bytes");
-
-    struct job_outcome outcome = { .error = is_going_on(reading) ? NULL : &reading->error };
+        error_set(&error, RG_CANCELLED, "the query was stopped");
+    else if (reading->error.code != RG_OK)
+        outcome.error = &reading->error;
+    else if (reading->result.too_big)
+        error_set(&error, RG_OVER_CAP, "the result has too many bytes");
+    else
+        outcome.error = NULL;
     job->sink->end(job, &outcome);
-    gathered_free(&reading->result);
-    free(reading);
+    if (!reading->stuck)
+        free_reading(reading);
 }
 
 static void deliver_rows(struct reading *reading)
@@ -204,11 +233,20 @@ static bool start_job(struct source *source, struct job *job, struct rg_error *e
     reading->turn.run = take_turn;
     job->state = reading;
 
+    struct arena *arena = &reading->result.arena;
+    reading->order = *job;
+    reading->order.sql = arena_text(arena, job->sql);
+    reading->order.parameters = parameters_copy(arena, job->parameters, job->parameter_count);
+    if (arena->failed) {
+        free_reading(reading);
+        return error_out_of_memory(error);
+    }
+
     /* None of a server's settings applies here. */
     if (job->kind == JOB_CONFIGURE) {
         post_turn(reading);
     } else if (!submit(reading, error)) {
-        free(reading);
+        free_reading(reading);
         return false;
     }
     return true;
@@ -223,11 +261,25 @@ static void resume_job(struct source *source, struct job *job)
         post_turn(reading);
 }
 
+/* SQLite looks for an interrupt between functions, and one call of instr() can take hours. */
+static void give_up(struct reading *reading)
+{
+    if (reading->stage != STAGE_READING || atomic_exchange(&reading->claimed, true))
+        return;
+    reading->stuck = true;
+    reading->source->has_stuck_reader = true;
+    post_turn(reading);
+}
+
 static void stop_job(struct source *source, struct job *job)
 {
     struct reading *reading = job->state;
 
     (void)source;
+    if (reading->stopped) {
+        give_up(reading);
+        return;
+    }
     reading->stopped = true;
     if (reading->stage == STAGE_PAUSED ||
         (reading->stage == STAGE_READING &&
@@ -239,17 +291,27 @@ static void close_source(struct source *base)
 {
     struct sqlite_source *source = CONTAINER_OF(base, struct sqlite_source, source);
 
+    /* The process is about to end, and must not wait for that thread. */
+    if (source->has_stuck_reader)
+        return;
     reader_pool_free(source->readers);
     if (source->content != NULL)
         source->content->free(source->content);
     free(source);
 }
 
+static int set_up_file(sqlite3 *db)
+{
+    int status = confine_refuse_audit_store(db);
+
+    return status == SQLITE_OK ? hash_function_register(db) : status;
+}
+
 static int set_up_reader(void *context, struct sqlite_reader *reader)
 {
     struct sqlite_content *content = context;
     int status =
-        content != NULL ? content->fill(content, reader->db) : hash_function_register(reader->db);
+        content != NULL ? content->fill(content, reader->db) : set_up_file(reader->db);
 
     if (status == SQLITE_OK)
         status = confine_connection(reader->db);
@@ -276,14 +338,19 @@ static struct source *new_source(const char *path, struct sqlite_content *conten
         .set_up = set_up_reader,
         .tear_down = tear_down_reader,
     };
-    struct sqlite_source *source = calloc(1, sizeof *source);
+    size_t path_size = path != NULL ? strlen(path) + 1 : 0;
+    struct sqlite_source *source = calloc(1, sizeof *source + path_size);
     struct reader_pool *readers = source != NULL ? reader_pool_new(&config) : NULL;
 
     if (readers == NULL) {
         free(source);
         return NULL;
     }
-    *source = (struct sqlite_source){ { .ops = &ops }, readers, content };
+    source->source.ops = &ops;
+    source->readers = readers;
+    source->content = content;
+    if (path != NULL)
+        memcpy(source->path, path, path_size);
     return &source->source;
 }
 
