@@ -10,7 +10,7 @@ enum {
     MAX_MESSAGE_BYTES = 2048
 };
 
-static bool is_printable(uint32_t code_point)
+bool is_printable(uint32_t code_point)
 {
     bool control = code_point < 0x20 || (code_point >= 0x7f && code_point <= 0x9f);
     bool changes_layout = (code_point >= 0x2028 && code_point <= 0x202e) ||

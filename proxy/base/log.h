@@ -16,6 +16,8 @@ enum log_level {
 
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* False for control characters, line separators and direction overrides. */
+bool is_printable(uint32_t code_point);
 /* Appends `text` so that a terminal shows it as one line of text: control characters, direction
  * overrides and bytes that are not UTF-8 become escapes such as \n and \x1b. */
 void append_printable(struct buffer *out, struct rg_text text);

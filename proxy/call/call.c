@@ -220,29 +220,36 @@ static bool allow_lookup(struct call *call, uint64_t bytes, struct rg_error *err
         return false;
     if (turn->ticket.counts_rows && !budget_take_row(&turn->ticket, bytes, error))
         return false;
-    call->caps.rows = 1;
     call->caps.bytes = bytes;
     return true;
 }
 
-bool call_record_lookup(struct worker *worker, struct session *session,
-                        const struct call_request *request, uint64_t bytes, uint64_t *audit_number,
-                        struct rg_error *error)
+void call_record_lookup(struct worker *worker, struct session *session,
+                        const struct call_request *request, uint64_t bytes,
+                        struct call_outcome *outcome, struct rg_error *refusal)
 {
     struct call *call = open_call(worker, session, request);
-    struct rg_error refusal;
+    struct rg_error failure;
 
-    *audit_number = 0;
-    if (call == NULL)
-        return error_out_of_memory(error);
+    if (call == NULL) {
+        error_out_of_memory(refusal);
+        outcome->error = refusal;
+        return;
+    }
     call->turn.started = clock_steady();
-    const struct rg_error *ending =
-        settle(call, allow_lookup(call, bytes, &refusal) ? NULL : &refusal, error);
-    if (ending == &refusal)
-        *error = refusal;
-    *audit_number = call->turn.record.number;
+    if (!allow_lookup(call, bytes, refusal)) {
+        outcome->error = refusal;
+    } else if (outcome->error == NULL) {
+        call->caps.rows = outcome->rows;
+        call->caps.cut = outcome->truncation != NULL;
+        call->caps.allowance.truncate = true;
+    }
+    if (settle(call, outcome->error, &failure) == &failure) {
+        *refusal = failure;
+        outcome->error = refusal;
+    }
+    outcome->audit_number = call->turn.record.number;
     call_leave(call);
-    return ending == NULL;
 }
 
 void call_cancel(struct caller *caller)

@@ -73,10 +73,11 @@ void call_start(struct worker *worker, struct caller *caller, struct session *se
 void call_prepare(struct worker *worker, struct caller *caller, struct session *session,
                   struct rg_text sql);
 /* Records a metadata request that the front answers by itself from the role's visible catalog, and
- * charges it to the budgets. `request->sql` describes it. On false, send `error` instead. */
-MUST_CHECK bool call_record_lookup(struct worker *worker, struct session *session,
-                                   const struct call_request *request, uint64_t bytes,
-                                   uint64_t *audit_number, struct rg_error *error);
+ * charges it to the budgets. `request->sql` describes it, and `outcome` its answer. Sets the
+ * outcome's audit number; if the request is refused, points its error to `refusal`. */
+void call_record_lookup(struct worker *worker, struct session *session,
+                        const struct call_request *request, uint64_t bytes,
+                        struct call_outcome *outcome, struct rg_error *refusal);
 void call_record_failed_login(struct worker *worker, const char *front, const char *client,
                               struct rg_text agent, const struct rg_error *reason);
 

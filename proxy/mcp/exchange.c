@@ -98,13 +98,11 @@ static void look_up_schema(struct exchange *exchange, const struct grant *grant,
     schema_describe_request(&description, arguments);
     request->sql = buffer_text(&description);
 
-    struct call_outcome outcome = { .rows = listing.table_count, .truncation = listing.truncation };
-    if (!call_record_lookup(exchange->worker, exchange->session, request,
-                            envelope + document_size_from(&exchange->document, 0),
-                            &outcome.audit_number, &refusal))
-        outcome.error = &refusal;
-    else if (listing.error.code != RG_OK)
-        outcome.error = &listing.error;
+    struct call_outcome outcome = { .error = listing.error.code != RG_OK ? &listing.error : NULL,
+                                    .rows = listing.table_count,
+                                    .truncation = listing.truncation };
+    call_record_lookup(exchange->worker, exchange->session, request,
+                       envelope + document_size_from(&exchange->document, 0), &outcome, &refusal);
     buffer_free(&description);
     end_call(&exchange->caller, &outcome);
 }

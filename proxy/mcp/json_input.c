@@ -98,7 +98,7 @@ static void scan_string(struct scan *scan)
 
         while (run.len < scan->rest.len && json_is_plain(run.data[run.len]))
             run.len++;
-        if (run.len == 0 && (run.data[0] & 0x80) != 0)
+        if (run.len == 0 && (unsigned char)run.data[0] >= 0x7f)
             run.len = utf8_decode(scan->rest, &code_point);
         if (run.len > 0) {
             keep(scan, run.len);

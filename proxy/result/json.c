@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 
 #include "common/utf8.h"
+#include "proxy/base/log.h"
 
 /* Writes the first character of `text`, which is not plain ASCII, and returns its length. */
 static size_t append_special(struct buffer *out, struct rg_text text)
@@ -18,14 +19,15 @@ static size_t append_special(struct buffer *out, struct rg_text text)
         buffer_append_string(out, "\xef\xbf\xbd");
         return 1;
     }
-    if (len > 1) {
+    if (len > 1 && is_printable(code_point)) {
         buffer_append(out, text.data, len);
     } else if (code_point < sizeof short_escapes && short_escapes[code_point] != '\0') {
         const char escape[] = { '\\', short_escapes[code_point] };
         buffer_append(out, escape, sizeof escape);
     } else {
-        buffer_append_string(out, "\\u00");
-        buffer_append_hex(out, (struct rg_text){ text.data, 1 });
+        const char unit[] = { (char)(code_point >> 8), (char)code_point };
+        buffer_append_string(out, "\\u");
+        buffer_append_hex(out, (struct rg_text){ unit, sizeof unit });
     }
     return len;
 }

@@ -10,13 +10,14 @@
 /* ASCII that stands for itself in a string. */
 static inline bool json_is_plain(char byte)
 {
-    return (unsigned char)byte >= 0x20 && (unsigned char)byte < 0x80 && byte != '"' && byte != '\\';
+    return (unsigned char)byte >= 0x20 && (unsigned char)byte < 0x7f && byte != '"' && byte != '\\';
 }
 
 /* The length of the number at the start of `text`, or 0. */
 size_t json_number_length(struct rg_text text);
 
-/* With its quotes. A byte that is not UTF-8 becomes U+FFFD. */
+/* With its quotes. A byte that is not UTF-8 becomes U+FFFD. What a terminal would act on, or a
+ * reader take for the end of a line, is escaped. */
 void json_append_string(struct buffer *out, struct rg_text text);
 /* `,"name":"value"`, or nothing if `value` is NULL or empty. */
 void json_append_optional(struct buffer *out, const char *name, const char *value);

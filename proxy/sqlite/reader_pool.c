@@ -28,7 +28,8 @@ struct reader_pool {
     struct slot slots[READER_POOL_SIZE];
     uint64_t generation;
     TAILQ_HEAD(, reader_task) queue;
-    size_t task_count; /* queued or running */
+    TAILQ_HEAD(, reader_task) running;
+    size_t task_count; /* in both */
     pthread_t threads[READER_POOL_SIZE];
     size_t thread_count;
     bool closing;
@@ -44,7 +45,9 @@ static int is_interrupted(void *context)
 
 static int wait_for_writer(void *context, int attempts)
 {
-    if (is_interrupted(context) || attempts >= BUSY_LIMIT_MS / BUSY_PAUSE_MS)
+    const struct slot *slot = context;
+
+    if (slot->task != NULL ? is_interrupted(context) : attempts >= BUSY_LIMIT_MS / BUSY_PAUSE_MS)
         return 0;
     sqlite3_sleep(BUSY_PAUSE_MS);
     return 1;
@@ -102,6 +105,7 @@ struct reader_pool *reader_pool_new(const struct reader_pool_config *config)
     pthread_cond_init(&pool->task_queued, NULL);
     pthread_cond_init(&pool->slot_returned, NULL);
     TAILQ_INIT(&pool->queue);
+    TAILQ_INIT(&pool->running);
     return pool;
 }
 
@@ -136,7 +140,8 @@ static struct slot *find_free_slot(struct reader_pool *pool)
     return NULL;
 }
 
-struct sqlite_reader *reader_pool_borrow(struct reader_pool *pool, struct rg_error *error)
+static struct sqlite_reader *borrow(struct reader_pool *pool, const struct reader_task *task,
+                                    struct rg_error *error)
 {
     struct slot *slot;
 
@@ -144,6 +149,7 @@ struct sqlite_reader *reader_pool_borrow(struct reader_pool *pool, struct rg_err
     while ((slot = find_free_slot(pool)) == NULL)
         pthread_cond_wait(&pool->slot_returned, &pool->lock);
     slot->lent = true;
+    slot->task = task;
     bool outdated = slot->generation != pool->generation;
     slot->generation = pool->generation;
     pthread_mutex_unlock(&pool->lock);
@@ -155,6 +161,11 @@ struct sqlite_reader *reader_pool_borrow(struct reader_pool *pool, struct rg_err
         return NULL;
     }
     return &slot->reader;
+}
+
+struct sqlite_reader *reader_pool_borrow(struct reader_pool *pool, struct rg_error *error)
+{
+    return borrow(pool, NULL, error);
 }
 
 void reader_pool_return(struct reader_pool *pool, struct sqlite_reader *reader)
@@ -175,17 +186,46 @@ void reader_pool_reopen(struct reader_pool *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
-/* NULL once the pool is closing and nothing is left. */
+/* The queued task whose turn it is, or NULL. */
+static struct reader_task *choose_task(const struct reader_pool *pool)
+{
+    struct reader_task *chosen = NULL;
+    size_t fewest = SIZE_MAX;
+
+    for (struct reader_task *task = TAILQ_FIRST(&pool->queue); task != NULL && fewest > 0;
+         task = TAILQ_NEXT(task, link)) {
+        const struct reader_task *other;
+        size_t all = 0;
+        size_t own = 0;
+
+        TAILQ_FOREACH(other, &pool->running, link) {
+            all++;
+            own += other->owner == task->owner;
+        }
+        if (own < fewest && (own == 0 || !task->has_rivals || all < READER_POOL_SIZE - 1)) {
+            chosen = task;
+            fewest = own;
+        }
+    }
+    return chosen;
+}
+
+/* NULL once the pool is closing and nothing is left for this thread. */
 static struct reader_task *take_task(struct reader_pool *pool)
 {
+    struct reader_task *task;
+
     pthread_mutex_lock(&pool->lock);
-    while (TAILQ_EMPTY(&pool->queue) && !pool->closing)
+    while ((task = choose_task(pool)) == NULL && !pool->closing)
         pthread_cond_wait(&pool->task_queued, &pool->lock);
-    struct reader_task *task = TAILQ_FIRST(&pool->queue);
     if (task != NULL) {
         TAILQ_REMOVE(&pool->queue, task, link);
+        TAILQ_INSERT_TAIL(&pool->running, task, link);
         task->queued = false;
     }
+    /* The end of this thread's last task may have given more than one its turn. */
+    if (!TAILQ_EMPTY(&pool->queue))
+        pthread_cond_signal(&pool->task_queued);
     pthread_mutex_unlock(&pool->lock);
     return task;
 }
@@ -193,10 +233,8 @@ static struct reader_task *take_task(struct reader_pool *pool)
 static void run_task(struct reader_pool *pool, struct reader_task *task)
 {
     struct rg_error error;
-    struct sqlite_reader *reader = reader_pool_borrow(pool, &error);
+    struct sqlite_reader *reader = borrow(pool, task, &error);
 
-    if (reader != NULL)
-        CONTAINER_OF(reader, struct slot, reader)->task = task;
     pthread_mutex_lock(&pool->lock);
     task->reader = reader;
     pthread_mutex_unlock(&pool->lock);
@@ -205,6 +243,7 @@ static void run_task(struct reader_pool *pool, struct reader_task *task)
 
     pthread_mutex_lock(&pool->lock);
     task->reader = NULL;
+    TAILQ_REMOVE(&pool->running, task, link);
     pool->task_count--;
     pthread_mutex_unlock(&pool->lock);
     if (reader != NULL)

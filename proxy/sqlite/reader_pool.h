@@ -41,6 +41,8 @@ struct reader_task {
                 const struct rg_error *error);
     /* Next, on the same thread. The pool is finished with the task, which may now be freed. */
     void (*done)(struct reader_task *task);
+    size_t owner;
+    bool has_rivals; /* so its owner may take the last reader only if it has no other */
 
     /* The pool's own. */
     atomic_bool interrupted;
@@ -61,7 +63,9 @@ void reader_pool_return(struct reader_pool *pool, struct sqlite_reader *reader);
 /* Has each connection opened anew before its next use, for a file that has been replaced. */
 void reader_pool_reopen(struct reader_pool *pool);
 
-/* Tasks start in the order of submission. False if no thread could be started. */
+/* The owner with the fewest running tasks goes first, and each owner's tasks start in the order of
+ * submission. A task waits for a writer until it is interrupted. False if no thread could be
+ * started. */
 MUST_CHECK bool reader_pool_submit(struct reader_pool *pool, struct reader_task *task);
 /* True if the task had not started: it is taken back, and neither `run` nor `done` is called.
  * Otherwise its statements fail with SQLITE_INTERRUPT (or SQLITE_BUSY) from now on. Harmless after

@@ -1,5 +1,7 @@
 #include "proxy/source/sqlite/confine.h"
 
+#include <stdbool.h>
+
 #include "proxy/audit/schema.h"
 
 enum {

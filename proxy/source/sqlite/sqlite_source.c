@@ -111,7 +111,8 @@ static void read_result(struct reader_task *task, struct sqlite_reader *reader,
         error_set(&reading->error, RG_UNAVAILABLE, "the database file cannot be opened");
         return;
     }
-    reading->file_was_replaced = !reading->retried && has_been_replaced(reading->source, reader->db);
+    reading->file_was_replaced =
+        !reading->retried && has_been_replaced(reading->source, reader->db);
     if (reading->file_was_replaced)
         return;
 
@@ -230,6 +231,8 @@ static bool start_job(struct source *source, struct job *job, struct rg_error *e
     reading->job = job;
     reading->task.run = read_result;
     reading->task.done = return_to_loop;
+    reading->task.owner = job->agent_slot;
+    reading->task.has_rivals = job->has_rivals;
     reading->turn.run = take_turn;
     job->state = reading;
 
@@ -310,8 +313,7 @@ static int set_up_file(sqlite3 *db)
 static int set_up_reader(void *context, struct sqlite_reader *reader)
 {
     struct sqlite_content *content = context;
-    int status =
-        content != NULL ? content->fill(content, reader->db) : set_up_file(reader->db);
+    int status = content != NULL ? content->fill(content, reader->db) : set_up_file(reader->db);
 
     if (status == SQLITE_OK)
         status = confine_connection(reader->db);
