@@ -17,6 +17,19 @@ struct parser {
     const struct token *last;  /* TOKEN_END */
     uint32_t nesting;
     uint32_t tallest; /* the height of the tallest expression in the current subquery */
+    uint32_t joined;  /* how many tables the current FROM has so far */
+    uint32_t parameter_count;
+    bool has_bytes; /* some string is not UTF-8 */
+    /* These stand in for new nodes once memory has run out. */
+    struct {
+        struct expr expr;
+        struct item item;
+        struct source source;
+        struct index_hint index_hint;
+        struct qualifier qualifier;
+        struct cte cte;
+        struct query query;
+    } spare;
 };
 
 /* Cuts the first statement of `check->request` into tokens, which last until the workspace's next

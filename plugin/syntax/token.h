@@ -8,14 +8,13 @@
 // clang-format off
 #define KEYWORDS(X) \
     X(ALL) X(AND) X(ANY) X(AS) X(ASC) X(BETWEEN) X(BINARY) X(BY) X(CASE) X(COLLATE) X(CROSS) \
-    X(DATE) X(DESC) X(DISTINCT) X(DISTINCTROW) X(DIV) X(ELSE) X(END) X(ESCAPE) X(EXCEPT) \
-    X(EXISTS) X(FALSE) X(FETCH) X(FILTER) X(FOR) X(FORCE) X(FROM) X(FULL) X(GLOB) X(GROUP) \
-    X(HAVING) X(IGNORE) X(IN) X(INDEXED) X(INNER) X(INTERSECT) X(INTERVAL) X(INTO) X(IS) \
-    X(ISNULL) X(JOIN) X(LATERAL) X(LEFT) X(LIKE) X(LIMIT) X(LOCK) X(MATCH) X(MEMBER) X(MOD) \
-    X(NATURAL) X(NOT) X(NOTNULL) X(NULL) X(OFFSET) X(ON) X(OR) X(ORDER) X(OUTER) X(OVER) \
-    X(PARTITION) X(PROCEDURE) X(REGEXP) X(RIGHT) X(RLIKE) X(ROW) X(SELECT) X(SOME) X(SOUNDS) \
-    X(STRAIGHT_JOIN) X(TABLE) X(THEN) X(TIME) X(TIMESTAMP) X(TRUE) X(UNION) X(USE) X(USING) \
-    X(VALUES) X(WHEN) X(WHERE) X(WINDOW) X(WITH) X(WITHIN) X(XOR)
+    X(DATE) X(DESC) X(DISTINCT) X(DIV) X(DUAL) X(ELSE) X(END) X(ESCAPE) X(EXCEPT) X(EXISTS) \
+    X(FALSE) X(FETCH) X(FILTER) X(FOR) X(FORCE) X(FROM) X(FULL) X(GLOB) X(GROUP) X(HAVING) \
+    X(IGNORE) X(IN) X(INDEXED) X(INNER) X(INTERSECT) X(INTERVAL) X(IS) X(ISNULL) X(JOIN) \
+    X(LATERAL) X(LEFT) X(LIKE) X(LIMIT) X(MATCH) X(MEMBER) X(MOD) X(NATURAL) X(NOT) X(NOTNULL) \
+    X(NULL) X(OFFSET) X(ON) X(OR) X(ORDER) X(OUTER) X(OVER) X(PARTITION) X(REGEXP) X(RIGHT) \
+    X(ROW) X(SELECT) X(SOUNDS) X(STRAIGHT_JOIN) X(TABLE) X(THEN) X(TIME) X(TIMESTAMP) X(TRUE) \
+    X(UNION) X(USE) X(USING) X(VALUES) X(WHEN) X(WHERE) X(WINDOW) X(WITH) X(XOR)
 // clang-format on
 
 enum token_type {
@@ -61,8 +60,11 @@ enum token_type {
     TOKEN_SHIFT_RIGHT,
     TOKEN_ARROW,
     TOKEN_LONG_ARROW,
+    TOKEN_STRAY, /* a character that has no place in the dialect */
     TOKEN_QUOTED_NAME,
-    TOKEN_WORD, /* this and all that follow are unquoted words */
+    TOKEN_WORD,          /* this and all that follow are unquoted words */
+    TOKEN_BARE_FUNCTION, /* CURRENT_DATE and the like */
+    TOKEN_SELECT_OPTION, /* SQL_NO_CACHE and the like, which change no result */
 #define X(word) KEYWORD_##word,
     KEYWORDS(X)
 #undef X
@@ -78,7 +80,6 @@ enum token_flag {
 struct token {
     uint32_t start; /* byte offsets, with any quotes */
     uint32_t end;
-    uint16_t word; /* its entry in the vocabulary, or 0 */
     uint8_t type;  /* enum token_type */
     uint8_t flags; /* of enum token_flag */
 };

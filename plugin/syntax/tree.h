@@ -106,6 +106,7 @@ enum expr_flag {
     EXPR_NULLS_FIRST = 1 << 8,
     EXPR_NULLS_LAST = 1 << 9,
     EXPR_FROM_SESSION = 1 << 10, /* a literal that stands for a value of the session */
+    EXPR_SIGNED = 1 << 11,       /* typed after a `+`, which the servers drop */
 };
 
 struct expr {

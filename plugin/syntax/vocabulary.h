@@ -5,11 +5,23 @@
 #include <readgate/role.h>
 
 #include "common/text.h"
+#include "plugin/functions/functions.h"
 
 enum {
     VOCABULARY_SLOT_BITS = 11,
     VOCABULARY_SLOTS = 1 << VOCABULARY_SLOT_BITS,
+    KEYWORD_SIZE = 21,
 };
+
+struct keyword {
+    char name[KEYWORD_SIZE];
+    uint8_t type;        /* enum token_type */
+    uint8_t reserved_in; /* IN_MARIADB and so on */
+    uint8_t no_alias_in;
+};
+
+extern const struct keyword keywords[];
+extern const size_t keyword_count;
 
 /* Two hash tables. A slot holds one more than an index into `keywords` or `functions`, or 0. */
 struct vocabulary {
@@ -21,5 +33,55 @@ struct vocabulary {
  * wrong. */
 MUST_CHECK bool vocabulary_init(struct vocabulary *vocabulary, const struct rg_role *role,
                                 const struct rg_findings *findings);
+
+/* Below, a `word` is not empty, and has no space or control character. */
+
+static inline size_t first_slot(struct rg_text word)
+{
+    const unsigned char *bytes = (const unsigned char *)word.data;
+    uint32_t sample =
+        bytes[0] | (uint32_t)bytes[word.len / 2] << 8 | (uint32_t)bytes[word.len - 1] << 16;
+
+    return ((sample & 0xDFDFDF) | (uint32_t)word.len << 24) * UINT32_C(0x9E3779B1) >>
+           (32 - VOCABULARY_SLOT_BITS);
+}
+
+static inline size_t next_slot(size_t slot)
+{
+    return (slot + 1) % VOCABULARY_SLOTS;
+}
+
+/* Whether `word` is `name` in any case. */
+static inline bool word_spells(struct rg_text word, const char *name)
+{
+    for (size_t i = 0; i < word.len; i++) {
+        if (((word.data[i] ^ name[i]) & ~0x20) != 0)
+            return false;
+    }
+    return name[word.len] == '\0';
+}
+
+/* NULL if it is none. */
+static inline const struct keyword *find_keyword(const struct vocabulary *vocabulary,
+                                                 struct rg_text word)
+{
+    for (size_t slot = first_slot(word); vocabulary->keyword_slots[slot] != 0;
+         slot = next_slot(slot)) {
+        const struct keyword *keyword = &keywords[vocabulary->keyword_slots[slot] - 1];
+        if (word_spells(word, keyword->name))
+            return keyword;
+    }
+    return NULL;
+}
+
+/* A function of this name in one of `dialects`, whatever its `since`; or NULL. */
+const struct function *find_function(const struct vocabulary *vocabulary, struct rg_text word,
+                                     unsigned dialects);
+
+/* Whether it is made of ASCII letters, digits and `_` alone, and is not empty. */
+bool is_plain_word(struct rg_text text);
+
+/* The word of `list`, which has single spaces between them, that `text` spells; or absent text. */
+struct rg_text word_in_list(struct rg_text text, const char *list);
 
 #endif

@@ -1,0 +1,165 @@
+#include "plugin/functions/allowlist.h"
+
+#include <stdio.h>
+
+#include "common/utf8.h"
+#include "plugin/functions/refused.h"
+#include "plugin/policy/policy.h"
+
+enum {
+    LONGEST_SHOWN_NAME = 64,
+    LONGEST_FINDING = 256,
+};
+
+#define DENIABLE_OPERATORS "MATCH REGEXP"
+
+static const struct rg_name *find_listed(const struct rg_name *list, size_t count,
+                                         struct rg_text name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal_ignoring_case(text_of(list[i].name), name))
+            return &list[i];
+    }
+    return NULL;
+}
+
+bool role_adds_function(const struct rg_role *role, struct rg_text name)
+{
+    return find_listed(role->allowed_functions, role->allowed_function_count, name) != NULL;
+}
+
+static bool role_denies(const struct rg_role *role, struct rg_text name)
+{
+    return find_listed(role->denied_functions, role->denied_function_count, name) != NULL;
+}
+
+static struct rg_text nearest_function(const struct rg_role *role, struct rg_text name,
+                                       unsigned dialects)
+{
+    struct nearest nearest = { .wanted = name };
+
+    for (size_t i = 0; i < function_count; i++) {
+        struct rg_text candidate = text_of(functions[i].name);
+        if ((functions[i].traits & dialects) != 0 && !role_denies(role, candidate))
+            nearest_offer(&nearest, candidate);
+    }
+    return nearest.best;
+}
+
+static bool report_name(const struct rg_findings *findings, const struct rg_name *name,
+                        const char *problem, struct rg_text meant)
+{
+    char message[LONGEST_FINDING];
+
+    snprintf(message, sizeof message, "the function '%.*s' %s%s%.*s%s",
+             TEXT_ARGS(utf8_cut(text_of(name->name), LONGEST_SHOWN_NAME)), problem,
+             meant.len > 0 ? "; did you mean " : "", TEXT_ARGS(meant), meant.len > 0 ? "?" : "");
+    findings->report(findings->context, RG_FINDING_ERROR, name->origin, message);
+    return false;
+}
+
+static bool is_built_in(const struct vocabulary *vocabulary, struct rg_text name)
+{
+    return is_plain_word(name) && (find_function(vocabulary, name, IN_ALL) != NULL ||
+                                   why_function_is_refused(name) != NULL ||
+                                   word_in_list(name, DENIABLE_OPERATORS).data != NULL);
+}
+
+bool check_function_lists(const struct vocabulary *vocabulary, const struct rg_role *role,
+                          const struct rg_findings *findings)
+{
+    bool sound = true;
+
+    for (size_t i = 0; i < role->allowed_function_count; i++) {
+        const struct rg_name *allowed = &role->allowed_functions[i];
+        struct rg_text name = text_of(allowed->name);
+
+        if (!is_plain_word(name))
+            sound = report_name(findings, allowed,
+                                "cannot be allowed: give a bare name, as stored functions are "
+                                "never called",
+                                TEXT(""));
+        else if (role_denies(role, name))
+            sound = report_name(findings, allowed, "is both allowed and denied", TEXT(""));
+    }
+    /* A misspelt denial would leave the function open. */
+    for (size_t i = 0; i < role->denied_function_count; i++) {
+        const struct rg_name *denied = &role->denied_functions[i];
+        struct rg_text name = text_of(denied->name);
+
+        if (!is_built_in(vocabulary, name))
+            sound = report_name(findings, denied, "is denied, but is no built-in",
+                                nearest_function(role, name, IN_ALL));
+    }
+    return sound;
+}
+
+static bool is_denied(struct check *check, struct rg_text name, uint32_t offset)
+{
+    if (check->trusted || !role_denies(check->policy->role, name))
+        return false;
+    check_fail(check, offset, RG_REFUSED, "function %.*s is not allowed for this role",
+               TEXT_ARGS(name));
+    return true;
+}
+
+bool operator_is_allowed(struct check *check, const char *name, uint32_t offset)
+{
+    return !is_denied(check, text_of(name), offset);
+}
+
+static void refuse_function(struct check *check, struct rg_text name, uint32_t offset)
+{
+    static const char *const dialect_names[] = {
+        [RG_MARIADB] = "MariaDB", [RG_MYSQL] = "MySQL", [RG_SQLITE] = "SQLite"
+    };
+    const char *reason = why_function_is_refused(name);
+    const char *hint = function_in_other_words(name, check->dialect);
+
+    if (check->failed)
+        return;
+    name = utf8_cut(name, LONGEST_SHOWN_NAME);
+    if (reason != NULL)
+        check_fail(check, offset, RG_REFUSED, "function %.*s is not allowed: %s", TEXT_ARGS(name),
+                   reason);
+    else
+        check_fail(check, offset, RG_REFUSED,
+                   "function %.*s is not allowed: it is no built-in of this version of %s",
+                   TEXT_ARGS(name), dialect_names[check->dialect]);
+    if (hint != NULL) {
+        error_set_hint(check->error, "%s", hint);
+    } else if (reason == NULL) {
+        struct rg_text meant = nearest_function(check->policy->role, name, 1U << check->dialect);
+        if (meant.data != NULL && !text_equal_ignoring_case(meant, name))
+            error_set_hint(check->error, "did you mean %.*s?", TEXT_ARGS(meant));
+    }
+}
+
+static const struct function *added_function(struct check *check, struct rg_text name,
+                                             uint32_t offset)
+{
+    const struct rg_role *role = check->policy->role;
+    const struct rg_name *listed =
+        find_listed(role->allowed_functions, role->allowed_function_count, name);
+
+    if (listed == NULL) {
+        refuse_function(check, name, offset);
+        return NULL;
+    }
+
+    struct function *added = CHECK_NEW(check, struct function);
+    if (added != NULL)
+        *added = (struct function){ .name = listed->name, .traits = IN_ALL | FUNCTION_ADDED };
+    return added;
+}
+
+const struct function *allowed_function(struct check *check, struct rg_text name, uint32_t offset)
+{
+    const struct function *function =
+        is_plain_word(name) ? find_function(&check->policy->vocabulary, name, 1U << check->dialect)
+                            : NULL;
+
+    if (function == NULL || function->since > check->directory->catalog.version)
+        return added_function(check, name, offset);
+    return is_denied(check, name, offset) ? NULL : function;
+}
