@@ -214,7 +214,7 @@ static void take_reading(struct keeper *keeper, size_t index)
         else if (known != NULL && settings_have_listeners(policies->edition->settings))
             log_info("datasource '%s': its catalog has changed", policies->datasource->id);
     }
-    watch_conclude(&post->watch, policies);
+    watch_conclude(&post->watch, keeper->current->parts[index].policies);
     wake_waiters(keeper, post);
 }
 

@@ -27,6 +27,7 @@ static void take_finding(void *context, enum rg_finding kind, rg_origin origin, 
         return;
     }
     policies->findings = findings;
+    policies->disabled_rules += kind != RG_FINDING_NOTE;
     findings[policies->finding_count++] =
         (struct finding){ kind, origin, key + strlen(key) - strlen(message), key };
 }

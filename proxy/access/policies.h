@@ -27,6 +27,7 @@ struct policies {
     size_t role_count;
     struct finding *findings; /* without a catalog, only errors */
     size_t finding_count;
+    size_t disabled_rules; /* the findings that are more than a note */
 
     struct compiled_role nothing;
     struct map refused_agents;

@@ -82,8 +82,7 @@ static bool add_datasources(struct snapshot *snapshot, struct policies *const *p
         datasources[i].catalog = part->policies->contents;
         datasources[i].source = part->source->source;
         datasources[i].ready = part->policies->catalog != NULL;
-        for (size_t at = 0; at < part->policies->finding_count; at++)
-            datasources[i].disabled_rules += part->policies->findings[at].kind != RG_FINDING_NOTE;
+        datasources[i].disabled_rules = part->policies->disabled_rules;
         error_set(&datasources[i].unavailable, RG_UNAVAILABLE,
                   "the database of datasource '%s' cannot be reached", id);
         error_set_hint(&datasources[i].unavailable,

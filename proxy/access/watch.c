@@ -4,8 +4,17 @@
 #include "proxy/base/log.h"
 
 #define LEAST_PAUSE (20 * MILLISECOND)
-#define FIRST_RETRY_PAUSE (250 * MILLISECOND)
+#define FIRST_PAUSE (250 * MILLISECOND)
 #define LAST_RETRY_PAUSE (8 * SECOND)
+#define LAST_RECHECK_PAUSE (256 * SECOND)
+#define NEVER (INT64_MAX / 2)
+
+static int64_t lengthen(int64_t pause, int64_t last)
+{
+    if (pause == 0)
+        return FIRST_PAUSE;
+    return pause < last ? 2 * pause : last;
+}
 
 static void conclude_failure(struct watch *watch, const struct policies *policies)
 {
@@ -16,10 +25,23 @@ static void conclude_failure(struct watch *watch, const struct policies *policie
         log_warning("datasource '%s': %s%s%s", policies->datasource->id, error->message,
                     error->hint[0] != '\0' ? "; " : "", error->hint);
     watch->logged_failure = failure;
-    if (watch->retry_pause < LAST_RETRY_PAUSE)
-        watch->retry_pause = watch->retry_pause > 0 ? 2 * watch->retry_pause : FIRST_RETRY_PAUSE;
+    watch->retry_pause = lengthen(watch->retry_pause, LAST_RETRY_PAUSE);
     watch->earliest = clock_steady() + LEAST_PAUSE;
     watch->due = clock_steady() + watch->retry_pause;
+}
+
+/* A migration may be half done, so what is lost is looked for again soon, and then ever less often.
+ */
+static int64_t time_to_next_reading(struct watch *watch, const struct policies *policies)
+{
+    int64_t interval = (int64_t)policies->datasource->catalog_refresh_s * SECOND;
+
+    watch->recheck_pause =
+        policies->disabled_rules > 0 ? lengthen(watch->recheck_pause, LAST_RECHECK_PAUSE) : 0;
+    if (interval == 0)
+        interval = NEVER;
+    return watch->recheck_pause > 0 && watch->recheck_pause < interval ? watch->recheck_pause
+                                                                       : interval;
 }
 
 static void conclude_success(struct watch *watch, const struct policies *policies)
@@ -27,7 +49,6 @@ static void conclude_success(struct watch *watch, const struct policies *policie
     const struct datasource_settings *datasource = policies->datasource;
     const struct catalog *catalog = watch->reading->catalog;
     bool serves = settings_have_listeners(policies->edition->settings);
-    int64_t interval = (int64_t)datasource->catalog_refresh_s * SECOND;
 
     if (watch->retry_pause > 0 && serves)
         log_info("datasource '%s': its catalog can be read again", datasource->id);
@@ -40,7 +61,7 @@ static void conclude_success(struct watch *watch, const struct policies *policie
     watch->host = catalog->host;
     /* Failing queries ask for readings, so those get a bounded share of the server's time. */
     watch->earliest = clock_steady() + LEAST_PAUSE + 4 * watch->reading->duration;
-    watch->due = interval > 0 ? clock_steady() + interval : INT64_MAX;
+    watch->due = watch->earliest + time_to_next_reading(watch, policies);
 }
 
 void watch_conclude(struct watch *watch, const struct policies *policies)

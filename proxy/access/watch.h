@@ -12,6 +12,7 @@ struct watch {
     int64_t earliest;        /* for a reading that someone asks for */
     int64_t due;             /* for one that nobody does */
     int64_t retry_pause;     /* 0 unless the last reading failed */
+    int64_t recheck_pause;   /* 0 unless some rule is disabled */
     uint64_t logged_failure; /* a hash of its message */
     bool logged_privilege;
 };

@@ -1,4 +1,7 @@
 /* server.c: the catalog of a MySQL or MariaDB server, from information_schema. */
+#include <mysqld_error.h>
+#include <stdlib.h>
+
 #include "common/error.h"
 #include "proxy/catalog/builder.h"
 #include "proxy/catalog/grants.h"
@@ -29,6 +32,7 @@ struct survey {
     struct name_list tables;
     struct buffer sql;
     enum row_kind kind;
+    bool skipped_table;
 };
 
 typedef void row_handler(struct survey *survey, const char *const *row, size_t field_count);
@@ -110,6 +114,22 @@ static void restrict_to(struct buffer *sql, const char *column, const struct nam
         buffer_printf(sql, " AND %s IN (%.*s)", column, TEXT_ARGS(buffer_text(&list->sql)));
 }
 
+static void take_warning(struct survey *survey, const char *const *row, size_t field_count)
+{
+    long number = field_count > 1 && row[1] != NULL ? strtol(row[1], NULL, 10) : 0;
+
+    survey->skipped_table |= number == ER_LOCK_WAIT_TIMEOUT || number == ER_LOCK_DEADLOCK ||
+                             number == ER_WARN_I_S_SKIPPED_TABLE;
+}
+
+/* MariaDB only warns when it leaves out a table that is being changed. A catalog without that
+ * table's indexes would let their order through. */
+static bool saw_every_table(struct survey *survey)
+{
+    return mysql_warning_count(survey->mysql) == 0 ||
+           (for_each_row(survey, "SHOW WARNINGS", take_warning) && !survey->skipped_table);
+}
+
 struct table_query {
     enum row_kind kind;
     const char *view;
@@ -134,7 +154,7 @@ static bool read_tables_view(struct survey *survey, const struct table_query *qu
         buffer_printf(sql, " AND %s", query->condition);
     if (query->order != NULL && !survey->mariadb)
         buffer_printf(sql, " ORDER BY %s", query->order);
-    return read_rows(survey, query->kind, buffer_string(sql));
+    return read_rows(survey, query->kind, buffer_string(sql)) && saw_every_table(survey);
 }
 
 #define INDEX_FIELDS(ignored)                                                                  \
@@ -211,7 +231,8 @@ static void take_variable(struct survey *survey, const char *const *row, size_t 
 
 static bool read_everything(struct survey *survey)
 {
-    return for_each_row(survey, "SHOW GLOBAL VARIABLES", take_variable) &&
+    return mysql_query(survey->mysql, "SET max_error_count = 65535") == 0 &&
+           for_each_row(survey, "SHOW GLOBAL VARIABLES", take_variable) &&
            for_each_row(survey, "SHOW GRANTS", take_grant) &&
            read_rows(survey, COLLATION_ROW, collations_query(survey)) &&
            read_rows(survey, SCHEMA_ROW,
@@ -231,9 +252,11 @@ static bool read_from_session(struct survey *survey, const char *host, struct rg
                          contents->version_text);
     if (identified && read_everything(survey))
         return true;
-    return survey->sql.failed ? error_out_of_memory(error)
-                              : error_set(error, RG_UNAVAILABLE, "%s: cannot read the catalog: %s",
-                                          host, mysql_error(survey->mysql));
+    if (survey->sql.failed)
+        return error_out_of_memory(error);
+    return error_set(error, RG_UNAVAILABLE, "%s: cannot read the catalog: %s", host,
+                     survey->skipped_table ? "a table is locked while its definition changes"
+                                           : mysql_error(survey->mysql));
 }
 
 bool read_server_catalog(struct builder *builder, struct rg_error *error)

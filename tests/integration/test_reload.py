@@ -13,7 +13,7 @@ import pytest
 from harness import (SECRET, Certificates, Database, agent, datasource, fetch, free_port, role,
                      simple_settings, table, wait_until)
 from harness.mcp import HttpClient
-from harness.raw import ServerError, raw_connect
+from harness.raw import Command, ServerError, command, raw_connect
 
 pytestmark = pytest.mark.threads
 
@@ -153,9 +153,22 @@ def test_a_vanished_column_disables_only_its_table(two_tables, start_gateway):
     # The loss does not stand in the way of other changes, and is not logged again.
     assert "reloaded" in gateway.reload(settings | {"agents": [agent(), agent("second")]})
     two_tables.run("ALTER TABLE a ADD x INT")
-    gateway.reload()
     wait_until(lambda: outcome(connection, "SELECT * FROM a") == [(1, None)])
     assert gateway.log.count("disabled") == 1
+
+
+@pytest.mark.only("mariadb")
+def test_a_table_that_is_locked_for_a_change_is_not_taken_for_gone(two_tables, start_gateway):
+    gateway = start_gateway(simple_settings(two_tables))
+    with raw_connect(two_tables.server, two_tables.name) as changer:
+        changer.send(command(Command.QUERY, "CREATE OR REPLACE TABLE b SELECT SLEEP(60) AS id"))
+        wait_until(lambda: two_tables.run(
+            "SELECT 1 FROM information_schema.processlist WHERE state = 'User sleep' AND id = %s",
+            [changer.id]))
+        gateway.reload()
+        gateway.wait_for_log("a table is locked|disabled")
+        two_tables.run(f"KILL {changer.id}")
+        assert "a table is locked" in gateway.log
 
 
 @pytest.mark.only("mariadb")
