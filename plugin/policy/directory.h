@@ -25,6 +25,9 @@ struct directory_table {
     /* The next table of this name, in another schema. */
     const struct directory_table *namesake;
     struct map columns;
+    /* The stored table has more of these, which a plan could name. */
+    bool hides_columns;
+    bool hides_indexes;
 };
 
 /* Borrows what `catalog` points to. False if out of memory. */

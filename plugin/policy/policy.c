@@ -132,9 +132,14 @@ static bool publish(struct compiler *compiler, const struct draft *draft)
         !directory_init(&policy->directory, &visible, &policy->arena))
         return false;
     for (size_t i = 0; i < draft->table_count; i++) {
+        struct directory_table *entry = &policy->directory.tables[i];
         const struct guard *guard = &draft->guards[i];
         if (guard_hides_rows(guard) || guard->computes_hidden || guard->ignored.count > 0)
-            policy->directory.tables[i].guard = guard;
+            entry->guard = guard;
+        if (guard->stored != NULL) {
+            entry->hides_columns = entry->table->column_count < guard->stored->column_count;
+            entry->hides_indexes = entry->table->index_count < guard->stored->index_count;
+        }
     }
     for (size_t i = 0; i < draft->grant_count; i++)
         grant_foreign_keys(compiler, &draft->grants[i]);
