@@ -231,7 +231,8 @@ static void take_variable(struct survey *survey, const char *const *row, size_t 
 
 static bool read_everything(struct survey *survey)
 {
-    return mysql_query(survey->mysql, "SET max_error_count = 65535") == 0 &&
+    /* MariaDB lists only 64 warnings by default; on MySQL, asking for more takes a privilege. */
+    return (!survey->mariadb || mysql_query(survey->mysql, "SET max_error_count = 65535") == 0) &&
            for_each_row(survey, "SHOW GLOBAL VARIABLES", take_variable) &&
            for_each_row(survey, "SHOW GRANTS", take_grant) &&
            read_rows(survey, COLLATION_ROW, collations_query(survey)) &&

@@ -14,6 +14,19 @@ static void append_name(struct buffer *out, const char *before, const char *name
     append_printable(out, text_of(name));
 }
 
+/* On one line, without the file's indentation. */
+static void append_sql(struct buffer *out, const char *before, const char *sql)
+{
+    buffer_append_string(out, before);
+    while (*sql != '\0') {
+        struct rg_text line = { sql, strcspn(sql, "\n") };
+        append_printable(out, line);
+        sql += line.len + strspn(sql + line.len, "\n\t ");
+        if (*sql != '\0')
+            buffer_append_byte(out, ' ');
+    }
+}
+
 static void describe_agent(struct buffer *out, const struct agent_settings *agent)
 {
     const struct limits *limits = &agent->limits;
@@ -52,12 +65,12 @@ static void describe_guard(struct buffer *out, const struct access_role *role,
     for (size_t i = 0; i < rules->table_count; i++) {
         const struct rg_table_rule *rule = &rules->tables[i];
         if (rule->filter != NULL && names_table(role->visible, table, rule->schema, rule->table))
-            append_name(out, ", only rows where ", rule->filter);
+            append_sql(out, ", only rows where ", rule->filter);
     }
     for (size_t i = 0; i < rules->view_count; i++) {
         const struct rg_view_rule *rule = &rules->views[i];
         if (names_table(role->visible, table, rule->schema, rule->view))
-            append_name(out, ", a view of ", rule->sql);
+            append_sql(out, ", a view of ", rule->sql);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "common/utf8.h"
 #include "proxy/base/log.h"
 #include "proxy/cli/cli.h"
 #include "proxy/settings/text_file.h"
@@ -73,14 +74,20 @@ int cli_print(struct buffer *out)
 
 bool cli_read_sql(const char *argument, struct buffer *sql, struct rg_error *error)
 {
+    const char *problem = NULL;
+
     if (argument != NULL && strcmp(argument, "-") != 0) {
         buffer_append_text(sql, without_byte_order_mark(text_of(argument)));
-        return !sql->failed || error_out_of_memory(error);
+    } else {
+        if (isatty(STDIN_FILENO))
+            cli_note("type the SQL, then Ctrl-D");
+        problem = text_file_read(stdin, RG_MAX_SQL_BYTES, sql);
     }
-    if (isatty(STDIN_FILENO))
-        cli_note("type the SQL, then Ctrl-D");
-
-    const char *problem = text_file_read(stdin, RG_MAX_SQL_BYTES, sql);
+    if (sql->failed)
+        return error_out_of_memory(error);
+    /* In a string, such bytes would pass for a binary value and match nothing. */
+    if (problem == NULL && !utf8_is_valid(buffer_text(sql)))
+        problem = "it is not UTF-8; save it as UTF-8";
     return problem == NULL ||
            error_set(error, RG_BAD_CONFIGURATION, "cannot read the SQL: %s", problem);
 }

@@ -125,8 +125,9 @@ def test_a_sql_file_as_people_save_it_means_the_same(check):
     assert "allowed" in expected
     for saved in "\ufeff" + clean, clean.replace("\n", "\r\n"), clean.rstrip(), clean + "-- end":
         assert check("--agent", "agent", "-", input=saved).stdout == expected
-    assert b"UTF-16" in check("--agent", "agent", "-", input=clean.encode("utf-16"),
-                              text=False).stderr
+    for encoding in "utf-16", "latin-1":
+        done = check("--agent", "agent", "-", input="SELECT 'größe'".encode(encoding), text=False)
+        assert done.returncode == 2 and b"save it as UTF-8" in done.stderr
 
 
 @pytest.mark.only("mariadb")

@@ -20,7 +20,7 @@ INSERT INTO `odd "table` VALUES (1, 2, 'CANARY', 3);
 CREATE TABLE vault (secret TEXT);
 CREATE VIEW names AS SELECT name FROM users;
 """
-USER = (1, "alice", "a***@example.com", 1, None, "****1111")
+USER = (1, "alice", "a***@example.com", 1, None, "***1111")
 
 
 def init(url, **options):

@@ -13,7 +13,7 @@ def run(*command):
     return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE).stdout
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def package(tmp_path_factory):
     folder = tmp_path_factory.mktemp("package")
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
