@@ -28,6 +28,11 @@ class FaultyServer(Server):
                          real.password)
         self.real = real
         self.fault: Fault = faithful
+        self.clients: set[socket.socket] = set()
+
+    @property
+    def connection_count(self) -> int:
+        return len(self.clients)
 
     def __enter__(self) -> "FaultyServer":
         threading.Thread(target=self.accept, daemon=True).start()
@@ -46,9 +51,11 @@ class FaultyServer(Server):
     def relay(self, client: socket.socket) -> None:
         with client, socket.create_connection((self.real.host, self.real.port)) as server:
             requests = threading.Thread(target=copy, args=(client, server, faithful), daemon=True)
+            self.clients.add(client)
             requests.start()
             copy(server, client, lambda reply: self.fault(reply))
             requests.join()
+            self.clients.remove(client)
 
 
 def copy(source: socket.socket, target: socket.socket, fault: Fault) -> None:

@@ -40,7 +40,8 @@ def test_timeout_stops_the_query_and_the_connection_goes_on(shop, start_gateway)
 
 def test_server_has_its_own_limit_in_case_the_gateway_dies(shop, start_gateway):
     gateway = start_gateway(simple_settings(shop, limits={"timeout_ms": 1500}))
-    send_without_reading(gateway.connect(database=shop.name), endless(700002))
+    connection = gateway.connect(database=shop.name)
+    send_without_reading(connection, endless(700002))
     wait_for_queries(shop, 700002, 1)
     gateway.kill()
     wait_for_queries(shop, 700002, 0)

@@ -20,11 +20,13 @@ def test_each_statement_sees_the_newest_rows(database, start_gateway):
 
 def test_session_refuses_a_write_that_hides_in_a_view(database, start_gateway):
     database.run(NUMBERS)
-    database.run("CREATE FUNCTION sneak() RETURNS INT DETERMINISTIC"
+    database.run("CREATE FUNCTION sneak() RETURNS INT DETERMINISTIC RETURN 1;"
+                 " CREATE VIEW sneaky AS SELECT sneak() AS n")
+    gateway = start_gateway(simple_settings(database))
+    database.run("DROP FUNCTION sneak; CREATE FUNCTION sneak() RETURNS INT DETERMINISTIC"
                  " BEGIN INSERT INTO numbers VALUES (9); RETURN 1; END")
-    database.run("CREATE VIEW sneaky AS SELECT sneak() AS n")
     with pytest.raises(pymysql.MySQLError, match="1792"):
-        start_gateway(simple_settings(database)).query("SELECT n FROM sneaky")
+        gateway.query("SELECT n FROM sneaky")
     assert database.run(COUNT) == [(3,)]
 
 
