@@ -16,6 +16,10 @@ static const char tables_query[] =
     "WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'";
 
 #define HAS_KEY_INDEX "EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')"
+/* From the key's own parts: its number would tell how many hidden keys the table has. */
+#define FOREIGN_KEY_NAME                                                                 \
+    "?1 || '_' || (SELECT group_concat(\"from\", '_') FROM pragma_foreign_key_list(?1) " \
+    "WHERE id = f.id) || '_' || f.\"table\" || '_fk'"
 
 /* ?1 is the table, and ?2 whether it is WITHOUT ROWID. */
 static const struct {
@@ -40,11 +44,11 @@ static const struct {
       "p.\"desc\", p.seqno FROM pragma_index_list(?1) i, pragma_index_xinfo(i.name) p "
       "WHERE p.key ORDER BY i.origin <> 'pk', i.seq DESC, p.seqno" },
     { FOREIGN_KEY_ROW,
-      "SELECT 'main', ?1, ?1 || '_fk_' || (id + 1), 'main', f.\"table\", f.\"from\", "
+      "SELECT 'main', ?1, " FOREIGN_KEY_NAME ", 'main', f.\"table\", f.\"from\", "
       "COALESCE(f.\"to\", (SELECT name FROM pragma_table_xinfo(f.\"table\") WHERE pk = seq + 1)) "
-      "FROM pragma_foreign_key_list(?1) f ORDER BY id, seq" },
-    { KEY_RULES_ROW, "SELECT 'main', ?1, ?1 || '_fk_' || (id + 1), NULL, on_update, on_delete "
-                     "FROM pragma_foreign_key_list(?1) WHERE seq = 0" },
+      "FROM pragma_foreign_key_list(?1) f ORDER BY 3, id, seq" },
+    { KEY_RULES_ROW, "SELECT 'main', ?1, " FOREIGN_KEY_NAME ", NULL, on_update, on_delete "
+                     "FROM pragma_foreign_key_list(?1) f WHERE seq = 0" },
 };
 
 static void add_current_row(struct builder *builder, enum row_kind kind, sqlite3_stmt *statement)

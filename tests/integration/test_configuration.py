@@ -37,7 +37,7 @@ datasource db, role reader
   main.städte, only rows where id > :least AND id < 100
     id INTEGER
     größe INT
-    email TEXT, masked (email)
+    email text, masked (email)
 """
 
 

@@ -14,7 +14,7 @@ from harness.raw import Command, command, raw_connect
 pytestmark = [pytest.mark.threads, pytest.mark.only("mariadb")]
 
 ODD_NAME = 'o"dd \\ é'
-ENDLESS = "SELECT COUNT(*) FROM orders a, orders b, orders c, orders d"
+ENDLESS = "SELECT SUM(a.id * b.id + c.id * d.id) FROM orders a, orders b, orders c, orders d"
 
 
 @pytest.fixture(scope="module")

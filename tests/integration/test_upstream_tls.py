@@ -40,7 +40,8 @@ def test_rows_and_kills_travel_over_tls(secured, certificates, start_gateway):
     gateway = start_gateway(settings)
     assert gateway.query(BIG) == [("x" * 60000,)] * 3
     with pytest.raises(pymysql.MySQLError, match="3024"):
-        gateway.query("SELECT COUNT(*) FROM " + ", ".join(f"t t{n}" for n in range(25)))
+        gateway.query(f"SELECT SUM({' * '.join(f't{n}.id' for n in range(25))})"
+                      f" FROM {', '.join(f't t{n}' for n in range(25))}")
     assert gateway.query("SELECT COUNT(*) FROM t") == [(3,)]
     assert "warning" not in gateway.log
 
