@@ -11,8 +11,6 @@ enum {
     MAX_PIPELINED_BYTES = 256 * 1024,
     /* Of the results of one multi-statement request, which cannot be paused between statements. */
     MAX_UNREAD_BYTES = 64 * 1024 * 1024,
-    /* The servers' own default, which drivers size their caches by. */
-    MAX_STATEMENTS = 16382,
     /* For prepared statements, long data and cursors together: those of one connection, and those
      * of all of an agent's connections on one worker. */
     MAX_HELD_MIB = 64,

@@ -184,14 +184,9 @@ static void handle_reset_connection(struct client *client, struct reader *argume
 
 static void handle_prepare(struct client *client, struct reader *arguments)
 {
-    struct rg_error error;
-
-    if (!statements_admit(&client->statements, &error)) {
-        reply_error(client, &error);
-        return;
-    }
-
     struct rg_text sql = read_sql(client, arguments);
+
+    client->statements.newest_id = 0;
     if (sql.data != NULL)
         results_prepare(client, sql);
 }

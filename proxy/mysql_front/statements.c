@@ -39,19 +39,6 @@ static bool refuse_for_size(struct rg_error *error)
     return false;
 }
 
-bool statements_admit(struct statements *statements, struct rg_error *error)
-{
-    statements->newest_id = 0;
-    if (statements->by_id.count >= MAX_STATEMENTS) {
-        error_set(error, RG_TOO_COMPLEX, "a connection may hold at most %d prepared statements",
-                  MAX_STATEMENTS);
-        error_set_number(error, ER_MAX_PREPARED_STMT_COUNT_REACHED, "42000");
-        error_set_hint(error, "close those that are no longer needed");
-        return false;
-    }
-    return true;
-}
-
 static bool insert(struct statements *statements, struct statement *statement,
                    struct rg_error *error)
 {
@@ -61,8 +48,11 @@ static bool insert(struct statements *statements, struct statement *statement,
         error_set_number(error, ER_PS_MANY_PARAM, "HY000");
         return false;
     }
-    if (!has_room(statements, statement->size))
-        return refuse_for_size(error);
+    if (!has_room(statements, statement->size)) {
+        refuse_for_size(error);
+        error_set_number(error, ER_MAX_PREPARED_STMT_COUNT_REACHED, "42000");
+        return false;
+    }
     do {
         statements->last_id = statements->last_id % max_id + 1;
     } while (statements_find(statements, statements->last_id) != NULL);

@@ -43,8 +43,6 @@ struct statements {
     uint32_t newest_id; /* 0 if the last PREPARE failed */
 };
 
-/* Begins a PREPARE. False if there is no room for it. */
-MUST_CHECK bool statements_admit(struct statements *statements, struct rg_error *error);
 /* Takes `prepared`, even if it fails and returns NULL. */
 struct statement *statements_add(struct statements *statements, struct prepared *prepared,
                                  struct rg_error *error);
