@@ -1,0 +1,216 @@
+"""All that a client can make the gateway hold has a limit, and a refusal that says so."""
+import contextlib
+import itertools
+import os
+import resource
+import select
+
+import pytest
+
+from harness import READGATE, Gateway, agent, memory_kb, simple_settings, wait_until
+from harness.raw import (LONG_DATA, MAX_PAYLOAD, Command, RawClient, ServerError, command, packets,
+                         raw_connect)
+
+MEBIBYTE = 2**20
+LIMITS = {"max_rows": 500, "max_cell_bytes": MEBIBYTE, "max_result_bytes": 200 * MEBIBYTE,
+          "timeout_ms": 120_000}
+
+# No server takes part in these limits.
+pytestmark = pytest.mark.only("mariadb")
+
+
+def settings_for(shop, **keys):
+    return {**simple_settings(shop), "agents": [agent(limits=LIMITS), agent("other")], **keys}
+
+
+@pytest.fixture(scope="module")
+def gateway(shop):
+    with Gateway(settings_for(shop, max_request_bytes=2 * MEBIBYTE)) as running:
+        yield running
+
+
+@pytest.fixture
+def connect(shop):
+    with contextlib.ExitStack() as stack:
+        yield lambda gateway, user="agent": stack.enter_context(
+            raw_connect(gateway, shop.name, user))
+
+
+def is_served(client):
+    return client.query("SELECT COUNT(*) FROM people").rows == [(b"3",)]
+
+
+def admits(gateway):
+    try:
+        raw_connect(gateway).close()
+    except ServerError:
+        return False
+    return True
+
+
+def cap_memory(gateway, mebibytes):
+    """Lets it grow by that much."""
+    limit = 1024 * memory_kb(gateway.pid, "VmData") + mebibytes * MEBIBYTE
+    resource.prlimit(gateway.pid, resource.RLIMIT_DATA, (limit, limit))
+
+
+def until_refused(action, at_most):
+    """Returns how often the action worked, and then its error."""
+    for count in range(at_most):
+        try:
+            action()
+        except ServerError as error:
+            return count, error
+    raise AssertionError(f"no refusal after {at_most} times")
+
+
+def test_max_connections_counts_those_that_have_not_logged_in(shop, start_gateway, connect):
+    gateway = start_gateway(settings_for(shop, max_connections=2))
+    client = connect(gateway)
+    with RawClient((gateway.host, gateway.port)):
+        with pytest.raises(ServerError, match="1040.*max_connections"):
+            connect(gateway)
+        assert is_served(client)
+    wait_until(lambda: admits(gateway))
+
+
+def test_clients_leave_descriptors_for_upstream_connections(shop, start_gateway, connect):
+    gateway = start_gateway(settings_for(shop), program=["prlimit", "--nofile=100", READGATE])
+    clients = []
+    _, error = until_refused(lambda: clients.append(connect(gateway)), 100)
+    assert error.number == 1040 and "file descriptors" in error.message
+    for client in clients[:8]:
+        client.send(command(Command.QUERY, "SELECT COUNT(*) FROM orders a, orders b"))
+    assert [client.read_reply().rows for client in clients[:8]] == [[(b"250000",)]] * 8
+
+
+@pytest.mark.unsanitized  # a sanitizer needs descriptors of its own
+def test_client_is_told_when_no_descriptor_is_left(shop, start_gateway, connect):
+    gateway = start_gateway(settings_for(shop))
+    client = connect(gateway)
+    assert is_served(client)
+    highest = max(map(int, os.listdir(f"/proc/{gateway.pid}/fd")))
+    usual = resource.prlimit(gateway.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(gateway.pid, resource.RLIMIT_NOFILE, (highest + 1, usual[1]))
+    for _ in range(3):
+        assert "file descriptors" in until_refused(lambda: connect(gateway), highest)[1].message
+    assert is_served(client)
+    resource.prlimit(gateway.pid, resource.RLIMIT_NOFILE, usual)
+    assert is_served(connect(gateway))
+
+
+@pytest.mark.skipif("READGATE_LONG" not in os.environ, reason="takes 10 s; set READGATE_LONG")
+def test_trickled_login_is_dropped(gateway):
+    with RawClient((gateway.host, gateway.port)) as client:
+        for byte in packets(client.login_packet(), 1)[:-1]:
+            if select.select([client.socket], [], [], 0.5)[0]:
+                break
+            client.socket.sendall(bytes([byte]))
+        else:
+            pytest.fail("the connection is still open")
+        assert client.is_closed_by_peer()
+
+
+def test_request_may_have_exactly_max_request_bytes(gateway, connect):
+    client = connect(gateway)
+    assert client.query(b"SELECT 1".ljust(2 * MEBIBYTE - 1)).rows == [(b"1",)]
+    error = client.query(b"SELECT 1".ljust(2 * MEBIBYTE), check=False).error
+    assert error.number == 1153 and "max_request_bytes" in error.message
+    assert client.is_closed_by_peer()
+
+
+def test_thousands_of_statements_fit_and_closing_one_makes_room(gateway, connect):
+    client = connect(gateway)
+    statements = []
+    sql = "SELECT id, tenant, amount FROM orders WHERE id = ? AND note IS NOT NULL ORDER BY id"
+    count, error = until_refused(lambda: statements.append(client.prepare(sql)), 100_000)
+    assert count > 5000 and error.number == 1461
+    client.close_statement(statements[0])
+    assert len(client.query_prepared(sql, [1]).rows) == 1
+
+
+def test_long_data_of_one_execution(gateway, connect):
+    client = connect(gateway)
+    statement = client.prepare("SELECT LENGTH(?)")
+    for pieces in (3, 2):
+        for _ in range(pieces):
+            client.send_long_data(statement, 0, b"x" * MEBIBYTE)
+        reply = client.execute(statement, [LONG_DATA], check=False)
+        assert "max_request_bytes" in reply.error.message if pieces == 3 else reply.rows == [
+            (2 * MEBIBYTE,)]
+
+
+def hold_statement(client):
+    client.prepare("SELECT id FROM orders WHERE id IN (" + "1," * 20_000 + "?)")
+
+
+def hold_long_data(client):
+    client.send_long_data(client.prepare("SELECT LENGTH(?)"), 0, b"x" * (2 * MEBIBYTE - 100))
+    probe = client.prepare("SELECT LENGTH(?) > 0")
+    client.send_long_data(probe, 0, b"x" * (2 * MEBIBYTE - 100))
+    client.execute(probe, [LONG_DATA])
+
+
+def hold_cursor(client):
+    client.execute(client.prepare("SELECT REPEAT('x', 10000) FROM orders"), cursor=True)
+
+
+HOLDERS = [hold_statement, hold_long_data, hold_cursor]
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("hold", HOLDERS)
+def test_connection_is_refused_before_memory_runs_out(shop, start_gateway, connect, hold):
+    gateway = start_gateway(settings_for(shop))
+    client = connect(gateway)
+    assert is_served(client)
+    cap_memory(gateway, 160)
+    count, error = until_refused(lambda: hold(client), 200)
+    assert count > 5 and "64 MiB" in error.message
+    assert is_served(client)
+    client.run(Command.RESET_CONNECTION)
+    hold(client)
+
+
+def test_agent_cannot_multiply_the_limit_by_connections(gateway, connect):
+    clients = [connect(gateway) for _ in range(8)]
+    turns = itertools.cycle(clients)
+    count, error = until_refused(lambda: hold_cursor(next(turns)), 60)
+    assert count > 48 and "256 MiB" in error.message
+    assert connect(gateway, "other").query_prepared("SELECT 1").rows == [(1,)]
+    clients[0].change_user("other")
+    hold_cursor(clients[1])
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("hold", HOLDERS)
+def test_memory_running_out_is_an_error_and_not_the_end(shop, start_gateway, connect, hold):
+    gateway = start_gateway(settings_for(shop))
+    client, bystander = connect(gateway), connect(gateway, "other")
+    assert is_served(client)
+    cap_memory(gateway, 24)
+    with contextlib.suppress(ConnectionError):
+        assert until_refused(lambda: hold(client), 200)[1].number == 1041
+    client.close()
+    wait_until(lambda: not bystander.query("SELECT id FROM people", check=False).error)
+
+
+@pytest.mark.unsanitized
+def test_floods_are_not_held(shop, start_gateway, connect):
+    gateway = start_gateway(settings_for(shop))
+    oversized, deaf, bystander = (connect(gateway) for _ in range(3))
+    assert is_served(bystander)
+    cap_memory(gateway, 16)
+
+    assert oversized.query(b" " * (3 * MAX_PAYLOAD), check=False).error.number == 1153
+
+    pings = packets(command(Command.PING)) * 10_000
+    deaf.send(command(Command.QUERY, "SELECT REPEAT('x', 100000) FROM orders"))
+    deaf.socket.settimeout(0.3)
+    with pytest.raises(TimeoutError):
+        for _ in range(2000):
+            deaf.socket.sendall(pings)
+    assert is_served(bystander)
+    deaf.socket.settimeout(60)
+    assert len(deaf.read_reply().rows) == 500
+    assert deaf.read_reply().error is None
