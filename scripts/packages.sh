@@ -8,11 +8,17 @@ declare -A packages=(
     [server]="mariadb-server-core mariadb-client python3-pymysql python3-cryptography openssl"
     [test]="libcmocka-dev python3-pytest python3-pytest-xdist python3-pytest-timeout haproxy procps"
     [package]="dpkg-dev file"
-    [clients]=""
+    [clients]="mycli python3-pexpect default-jdk-headless libmariadb-java golang-go
+               golang-github-go-sql-driver-mysql-dev php-cli php-mysql"
     [bench]="sysbench libpg-query-dev"
     [lint]="clang-format clang-tidy shellcheck flake8 mypy git"
     [fuzz]="clang libclang-rt-dev"
 )
+
+# From conda-forge: clients that Debian lacks, or has only in an old release.
+# shellcheck disable=SC2034 # dev reads it
+conda_clients=(python=3.12 nodejs=22 mysql-client=9.6 pymysql=1.2 mysqlclient=2.2
+    mysql-connector-python=9.6 sqlalchemy=2.1 pandas=3.0 langchain-community=0.2)
 
 as_root() {
     if ((EUID == 0)); then
@@ -50,11 +56,12 @@ need_node_modules() {
     done < <(find "$1" -name node_modules -prune -o -name package-lock.json -print)
 }
 
-# need_conda SPECIFICATION: installs a program that Debian lacks, and sets $conda_bin.
+# need_conda SPECIFICATION...: installs programs that Debian lacks, and sets $conda_bin.
 need_conda() {
-    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/readgate/${1/=/-}
+    local prefix
+    prefix=${XDG_CACHE_HOME:-$HOME/.cache}/readgate/conda-$(cksum <<<"$*" | cut -d' ' -f1)
     [[ -d $prefix/bin ]] ||
-        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$1" >&2
+        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2
     # shellcheck disable=SC2034 # the caller reads it
     conda_bin=$prefix/bin
 }
