@@ -185,7 +185,7 @@ bool refer_to_item(struct binder *binder, struct scope *scope, struct expr *expr
 
 /* keys.c: the keys of GROUP BY and ORDER BY. */
 bool bind_keys(struct binder *binder, struct scope *scope, enum clause clause, struct expr *keys);
-/* A key of one of MariaDB's windows, which are read like those of `clause`. */
+/* A key of a window on MariaDB or MySQL, which stands for a key of `clause`. */
 bool bind_window_key(struct binder *binder, struct scope *scope, enum clause clause,
                      struct expr *key);
 

@@ -3,7 +3,7 @@
 #include "plugin/functions/functions.h"
 #include "plugin/session/session.h"
 
-/* A window of MariaDB's select list, whose keys may name any item. */
+/* A window of the select list, whose keys may name any item. */
 struct late_window {
     struct expr *window;
     struct late_window *next;
@@ -71,7 +71,7 @@ static bool bind_over(struct binder *binder, struct scope *scope, struct expr *o
     return bind_call(binder, scope, call, true) && bind_expr(binder, scope, over->args->next);
 }
 
-static bool bind_mariadb_window(struct binder *binder, struct scope *scope, struct expr *window)
+static bool bind_window_keys(struct binder *binder, struct scope *scope, struct expr *window)
 {
     enum clause keys_of = CLAUSE_WINDOW;
 
@@ -93,7 +93,7 @@ static bool bind_window(struct binder *binder, struct scope *scope, struct expr 
 
     if (binder->dialect == RG_SQLITE)
         return bind_list(binder, scope, window->args);
-    if (binder->dialect == RG_MARIADB && clause == CLAUSE_SELECT) {
+    if (clause == CLAUSE_SELECT) {
         struct late_window *late = CHECK_NEW(binder->check, struct late_window);
         if (late == NULL)
             return false;
@@ -101,7 +101,7 @@ static bool bind_window(struct binder *binder, struct scope *scope, struct expr 
         scope->late_windows = late;
         return true;
     }
-    if (clause < CLAUSE_HAVING && clause != CLAUSE_SELECT) {
+    if (clause < CLAUSE_HAVING) {
         fail_invalid(binder, window->start, 3593,
                      "a window function can stand only in the select list and in ORDER BY");
         error_set_hint(binder->check->error, "Select it in a derived table, and filter that.");
@@ -109,8 +109,7 @@ static bool bind_window(struct binder *binder, struct scope *scope, struct expr 
     }
     scope->clause = CLAUSE_WINDOW;
 
-    bool bound = binder->dialect == RG_MARIADB ? bind_mariadb_window(binder, scope, window)
-                                               : bind_list(binder, scope, window->args);
+    bool bound = bind_window_keys(binder, scope, window);
     scope->clause = clause;
     return bound;
 }

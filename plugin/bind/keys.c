@@ -42,6 +42,21 @@ static bool bind_position(struct binder *binder, struct query *query, struct exp
     return set_item(key, item_at(binder, query, (size_t)position - 1)) && !is_failed(binder);
 }
 
+/* If FROM begins with a join that merges columns, the servers count both sides of each here. */
+static enum lookup_result find_grouped_column(struct binder *binder, const struct scope *scope,
+                                              struct rg_text name, struct column *found)
+{
+    enum lookup_result result = find_column(binder, scope->first, scope->end, NULL, name, found);
+    const struct source *tree = scope->query->from;
+
+    if (result != FOUND || binder->dialect == RG_SQLITE || found->source->merges == NULL ||
+        found->source->merges[found->index].join == NULL)
+        return result;
+    while (tree->kind == SOURCE_JOIN && !tree->natural && tree->using == NULL)
+        tree = tree->left;
+    return tree->kind == SOURCE_JOIN ? AMBIGUOUS : FOUND;
+}
+
 /* GROUP BY prefers a column to an alias, and ORDER BY the reverse. SQLite's GROUP BY is read as any
  * expression is. Leaves `found` NULL for a key that is to be bound as an expression. */
 static bool find_key_item(struct binder *binder, struct scope *scope, enum clause clause,
@@ -57,8 +72,7 @@ static bool find_key_item(struct binder *binder, struct scope *scope, enum claus
     if (*found == NULL || clause == CLAUSE_ORDER_BY)
         return true;
 
-    enum lookup_result result =
-        find_column(binder, scope->first, scope->end, NULL, key->name.column, &column);
+    enum lookup_result result = find_grouped_column(binder, scope, key->name.column, &column);
     const struct expr *selected = (*found)->expr;
     bool is_selected = result == FOUND && selected->kind == EXPR_COLUMN &&
                        selected->column.source == column.source &&
@@ -151,6 +165,14 @@ bool bind_window_key(struct binder *binder, struct scope *scope, enum clause cla
 {
     struct item *item;
 
+    /* On MySQL a bare key is never an alias, though one within an expression may be. */
+    if (binder->dialect == RG_MYSQL && key->kind == EXPR_NAME) {
+        scope->clause = CLAUSE_WHERE;
+
+        bool bound = bind_expr(binder, scope, key);
+        scope->clause = CLAUSE_WINDOW;
+        return bound;
+    }
     if (!find_key_item(binder, scope, clause, key, &item))
         return false;
     return item != NULL ? refer_to_item(binder, scope, key, item) : bind_expr(binder, scope, key);

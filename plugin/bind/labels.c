@@ -26,29 +26,30 @@ static struct rg_text numbered(struct binder *binder, struct rg_text stem, const
     return text_of(name);
 }
 
-/* The servers keep names in a character set of at most three bytes a character. */
-static struct rg_text without_wide_characters(struct binder *binder, struct rg_text text)
+/* The servers keep names in a character set of at most three bytes a character, and without NUL. */
+static struct rg_text with_name_characters(struct binder *binder, struct rg_text text)
 {
+    const struct rg_text escaped_nul = TEXT("\\x00");
     size_t at = 0;
 
-    while (at < text.len && (unsigned char)text.data[at] < 0x80)
+    while (at < text.len && (signed char)text.data[at] > 0)
         at++;
 
-    char *narrow = at < text.len ? check_alloc(binder->check, text.len) : NULL;
+    char *name = at < text.len ? check_alloc(binder->check, text.len * escaped_nul.len) : NULL;
     size_t len = 0;
-    if (narrow == NULL)
+    if (name == NULL)
         return text;
-    for (at = 0; at < text.len;) {
+    for (at = 0; at < text.len && (text.data[at] != '\0' || binder->dialect == RG_MARIADB);) {
         uint32_t code_point;
         size_t size = utf8_decode((struct rg_text){ text.data + at, text.len - at }, &code_point);
-        struct rg_text kept = size > 0 && size < UTF8_MAX_BYTES
-                                  ? (struct rg_text){ text.data + at, size }
-                                  : TEXT("?");
-        memcpy(narrow + len, kept.data, kept.len);
+        struct rg_text kept = size == 0 || size == UTF8_MAX_BYTES ? TEXT("?")
+                              : code_point == 0                   ? escaped_nul
+                                                : (struct rg_text){ text.data + at, size };
+        memcpy(name + len, kept.data, kept.len);
         len += kept.len;
         at += size > 0 ? size : 1;
     }
-    return (struct rg_text){ narrow, len };
+    return (struct rg_text){ name, len };
 }
 
 static struct rg_text as_server_name(struct binder *binder, struct rg_text text, bool is_alias)
@@ -59,9 +60,7 @@ static struct rg_text as_server_name(struct binder *binder, struct rg_text text,
         text = (struct rg_text){ text.data + 1, text.len - 1 };
     if (text.len > longest)
         text = utf8_cut(text, longest * UTF8_MAX_BYTES);
-    if (binder->dialect == RG_MYSQL && text.len > 0)
-        text.len = strnlen(text.data, text.len);
-    text = without_wide_characters(binder, text);
+    text = with_name_characters(binder, text);
     return text.len > longest ? utf8_cut(text, longest) : text;
 }
 
@@ -196,6 +195,12 @@ static void number_duplicate(struct binder *binder, const struct query *query, s
     item->name = numbered(binder, item->name, ":", item->index);
 }
 
+static bool is_truth(struct rg_text name)
+{
+    return text_equal_ignoring_case(name, TEXT("true")) ||
+           text_equal_ignoring_case(name, TEXT("false"));
+}
+
 static bool take_names(struct binder *binder, struct query *query, const struct item *names,
                        uint32_t start)
 {
@@ -218,9 +223,12 @@ bool expose_items(struct binder *binder, struct query *query, const struct item 
 
     if (names != NULL && !take_names(binder, query, names, start))
         return false;
-    for (struct item *item = query->items;
-         item != NULL && names == NULL && binder->dialect != RG_SQLITE; item = item->next)
-        item->name = item->label;
+    for (struct item *item = query->items; item != NULL; item = item->next) {
+        if (binder->dialect != RG_SQLITE && names == NULL)
+            item->name = item->label;
+        else if (binder->dialect == RG_SQLITE && is_truth(item->name))
+            item->name = numbered(binder, TEXT("column"), "", item->index + 1);
+    }
     query->item_index = NULL;
     for (struct item *item = query->items; item != NULL; item = item->next) {
         if (!is_taken(binder, search_items(binder, query, item->name), item, item->name))

@@ -133,7 +133,7 @@ static bool sees_select_list(const struct binder *binder, const struct scope *sc
     case CLAUSE_SELECT:
         return binder->dialect != RG_SQLITE && from_subquery;
     case CLAUSE_WINDOW:
-        return binder->dialect == RG_MARIADB;
+        return binder->dialect != RG_SQLITE;
     default:
         return false;
     }

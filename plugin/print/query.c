@@ -71,8 +71,8 @@ static void print_items(struct printer *printer, const struct query *query, enum
 /* A constant that the server would take for a position, as the typed one was none. */
 static bool looks_like_position(const struct printer *printer, const struct expr *key)
 {
-    while (key->kind == EXPR_OPERATOR &&
-           (key->op == OP_NEGATE || key->op == OP_PLUS || key->op == OP_COLLATE))
+    while (key->kind == EXPR_OPERATOR && (key->op == OP_NEGATE || key->op == OP_PLUS ||
+                                          (key->op == OP_COLLATE && printer->flavor == RG_SQLITE)))
         key = key->args;
     return key->kind == EXPR_NUMBER || key->kind == EXPR_ATTRIBUTE ||
            (key->kind == EXPR_BOOLEAN && printer->flavor == RG_SQLITE);
@@ -235,7 +235,7 @@ static void print_names(struct printer *printer, const struct item *items)
 
 static void print_definition(struct printer *printer, const struct cte *cte)
 {
-    if (cte->cycle != NULL || needs_name_list(cte->query)) {
+    if (cte->recursive || cte->cycle != NULL || needs_name_list(cte->query)) {
         print_sql(printer, " (");
         print_names(printer, cte->query->items);
         print_sql(printer, ")");

@@ -167,20 +167,12 @@ void print_unique_name(struct printer *printer, const struct item *item)
     buffer_append_uint(printer->out, item->index + 1);
 }
 
-/* SQLite renames a subquery's column that is called so. */
-static bool is_truth(struct rg_text name)
-{
-    return text_equal_ignoring_case(name, TEXT("true")) ||
-           text_equal_ignoring_case(name, TEXT("false"));
-}
-
 void print_item_name(struct printer *printer, const struct item *item)
 {
     if (item->referenced) {
         print_sql(printer, ITEM_PREFIX);
         buffer_append_uint(printer->out, item->name_id);
-    } else if (is_plain_name(item->name) &&
-               !(printer->flavor == RG_SQLITE && is_truth(item->name))) {
+    } else if (is_plain_name(item->name)) {
         print_name(printer, item->name);
     } else {
         print_unique_name(printer, item);

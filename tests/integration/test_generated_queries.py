@@ -3,6 +3,7 @@
 READGATE_GENERATED sets how many there are, and READGATE_SEED the first seed.
 """
 import os
+import re
 
 import pytest
 
@@ -12,6 +13,21 @@ from harness.server import flavours
 
 COUNT = int(os.environ.get("READGATE_GENERATED", 1000))
 FIRST_SEED = int(os.environ.get("READGATE_SEED", 0))
+# Our SQL may run where the database trips over the typed one, but never where a name is missing.
+MISSING_NAME = re.compile("1054|1146|no such")
+
+
+def without_numbers(answer):
+    """SQLite calls the second `a` of a join in parentheses `a:1`, and we do not."""
+    return answer._replace(labels=[re.sub(r":\d+$", "", label) for label in answer.labels])
+
+
+def compare(worlds, sql, ordered):
+    """Returns whether the query is valid, and what is wrong with the gateway's answer."""
+    expected, got = without_numbers(worlds.expected(sql)), without_numbers(worlds.got(sql))
+    if expected.error is not None and not MISSING_NAME.match(expected.error):
+        return False, None
+    return expected.error is None, difference(expected, got, ordered)
 
 
 @pytest.mark.timeout(120 + COUNT // 20)
@@ -21,9 +37,9 @@ def test_generated_queries_get_the_same_answer(dialect, server_of):
     with worlds_of(dialect, server_of) as worlds:
         for seed in range(FIRST_SEED, FIRST_SEED + COUNT):
             sql, ordered = Generator(seed, dialect).statement()
-            expected = worlds.expected(sql)
-            valid += expected.error is None
-            if fault := difference(expected, worlds.got(sql), ordered):
+            is_valid, fault = compare(worlds, sql, ordered)
+            valid += is_valid
+            if fault:
                 faults.append((len(sql), f"seed {seed}: {sql}\n    {fault[:300]}"))
     print(f"{dialect}: {valid} of {COUNT} were valid, and {len(faults)} answers differed")
     assert not faults, "\n".join(fault for _, fault in sorted(faults)[:30])

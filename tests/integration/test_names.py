@@ -63,7 +63,7 @@ def doubling_ctes(count, first="SELECT a FROM t"):
     (" UNION ".join(["SELECT t.a FROM t, u, v"] * 700), "table references"),
     (doubling_ctes(7, f"SELECT a FROM t WHERE a IN ({'1,' * 9000}1)") + " SELECT * FROM c7",
      "written out"),
-    (f"SELECT {'*,' * 2000}1 FROM (SELECT {','.join(map(str, range(500)))}) k", "written out"),
+    (f"SELECT {'k.*,' * 2000}1 FROM (SELECT {','.join(map(str, range(500)))}) k", "written out"),
 ], ids=["doubling", "unread", "flat", "long", "stars"])
 def test_a_query_that_expands_too_far_never_reaches_the_server(worlds, sql, words):
     with worlds.full.server.general_log() as seen:

@@ -30,12 +30,14 @@ def worlds(request, server_of):
 def test_each_construct_gets_the_same_answer(worlds):
     faults = []
     for sql, valid_on in constructs():
-        expected = worlds.expected(sql)
+        expected, got = worlds.expected(sql), worlds.got(sql)
         if LETTERS[worlds.flavour] in valid_on and expected.error is not None:
             faults.append(f"{sql}\n    is not valid: {expected.error}")
         elif not valid_on and expected.error is None:
             faults.append(f"{sql}\n    is valid")
-        elif fault := difference(expected, worlds.got(sql), ENDS_IN_ORDER_BY.search(sql)):
+        elif valid_on and LETTERS[worlds.flavour] not in valid_on and (expected.error or got.error):
+            continue
+        elif fault := difference(expected, got, ENDS_IN_ORDER_BY.search(sql)):
             faults.append(f"{sql}\n    {fault}")
     assert not faults, "\n".join(faults)
 

@@ -34,13 +34,21 @@ WINDOWS = ["rank()", "dense_rank()", "sum({n})", "count(*)", "max({n})"]
 
 
 @dataclasses.dataclass
+class Cte:
+    definition: str
+    columns: list[str]
+    reads: set[int]  # the CTEs that its definition reads, by their id()
+
+
+@dataclasses.dataclass
 class Scope:
     outer: "Scope | None"
-    ctes: dict[str, list[str]]
+    ctes: dict[str, Cte]
     sources: list[tuple[str, list[str]]] = dataclasses.field(default_factory=list)
     merged: set[str] = dataclasses.field(default_factory=set)
     aliases: list[str] = dataclasses.field(default_factory=list)  # those that may be used now
     keys: list[str] | None = None  # in a grouped query, all that may stand outside an aggregate
+    has_outer_ctes: bool = False
 
     def is_ambiguous(self, name):
         return name not in self.merged and sum(name in names for _, names in self.sources) > 1
@@ -52,6 +60,8 @@ class Generator:
         self.flavour = flavour
         self.family = "sqlite" if flavour == "sqlite" else "server"
         self.pick = self.random.choice
+        self.reads = set()
+        self.defined = []  # keeps each id() taken
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -139,24 +149,30 @@ class Generator:
             return f"{'LATERAL ' if is_lateral else ''}({text}) {alias}"
         name = self.pick(["t", "u", "v", *scope.ctes, *scope.ctes])
         schema = "{db}." if name in TABLES and self.chance(0.15) else ""
-        columns = scope.ctes[name] if name in scope.ctes and not schema else list(TABLES[name])
+        if name in scope.ctes and not schema:
+            columns = scope.ctes[name].columns
+            self.reads |= {id(scope.ctes[name]), *scope.ctes[name].reads}
+        else:
+            columns = list(TABLES[name])
         is_aliased = name in used or self.chance(0.4)
         scope.sources.append((alias if is_aliased else name, columns))
         return schema + name + (f"{self.pick([' ', ' AS '])}{alias}" if is_aliased else "")
 
-    def joins(self, scope, depth, count):
+    def joins(self, scope, depth, count, is_inner=False):
         first = len(scope.sources)
         text = self.table(scope, depth)
         while len(scope.sources) - first < count:
             middle = len(scope.sources)
             is_nested = count - (middle - first) > 1 and self.chance(0.3)
-            right = f"({self.joins(scope, depth, 2)})" if is_nested else self.table(scope, depth)
+            right = (f"({self.joins(scope, depth, 2, True)})" if is_nested
+                     else self.table(scope, depth))
             sides = [{name for _, names in side for name in names}
                      for side in (scope.sources[first:middle], scope.sources[middle:])]
             common = sorted(sides[0] & sides[1])
             kind = self.pick(["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN",
                               "FULL JOIN" if self.flavour == "sqlite" else "LEFT OUTER JOIN"])
-            roll = self.random.random()
+            # SQLite moves the merged columns of a join in parentheses, and we do not.
+            roll = 1 if self.flavour == "sqlite" and (is_inner or is_nested) else self.random.random()
             if roll < 0.15:
                 text += f"{self.pick([',', ' CROSS JOIN', ' JOIN'])} {right}"
             elif roll < 0.3:
@@ -227,23 +243,38 @@ class Generator:
                 text += f" {self.pick(['UNION', 'UNION ALL', 'INTERSECT', 'EXCEPT'])} {arm}"
         return text, scope.aliases
 
+    def define(self, scope, depth, name, is_recursive):
+        outer_reads, self.reads = self.reads, set()
+        if is_recursive:
+            columns = self.random.sample(ALIASES, 2)
+            body = (f"SELECT 1, b FROM {{db}}.t UNION ALL SELECT {columns[0]} + 1,"
+                    f" {name}.{columns[1]} FROM {name} WHERE {columns[0]} < 2")
+        else:
+            # MariaDB would not find an outer CTE from here.
+            ctes = {} if self.flavour == "mariadb" and scope.has_outer_ctes else scope.ctes
+            body, columns = self.query(None, ctes, depth - 1, named=True)
+        head = name
+        if is_recursive or self.chance(0.3):
+            columns = columns if is_recursive else self.random.sample(ALIASES, len(columns))
+            head += f" ({', '.join(columns)})"
+        cte = Cte(f"{head} AS ({body})", columns, self.reads)
+        self.reads = outer_reads
+        self.defined.append(cte)
+        scope.ctes = {**scope.ctes, name: cte}
+        return cte
+
     def with_clause(self, scope, depth):
-        definitions = []
+        """Returns a function that writes the clause, with those CTEs that were read meanwhile."""
         is_recursive = self.chance(0.2)
-        for name in self.random.sample(HIDDEN_TABLES if is_recursive else CTE_NAMES,
-                                       self.random.randint(1, 2)):
-            body, columns = self.query(None, scope.ctes, depth - 1, named=True)
-            head = name
-            if is_recursive:
-                columns = self.random.sample(ALIASES, 2)
-                body = (f"SELECT 1, b FROM {{db}}.t UNION ALL SELECT {columns[0]} + 1,"
-                        f" {name}.{columns[1]} FROM {name} WHERE {columns[0]} < 2")
-            if is_recursive or self.chance(0.3):
-                columns = columns if is_recursive else self.random.sample(ALIASES, len(columns))
-                head += f" ({', '.join(columns)})"
-            definitions.append(f"{head} AS ({body})")
-            scope.ctes = {**scope.ctes, name: columns}
-        return f"WITH {'RECURSIVE ' if is_recursive else ''}{', '.join(definitions)} "
+        scope.has_outer_ctes = bool(scope.ctes)
+        names = HIDDEN_TABLES if is_recursive or self.flavour == "sqlite" else CTE_NAMES
+        ctes = [self.define(scope, depth, name, is_recursive)
+                for name in self.random.sample(names, self.random.randint(1, 2))]
+
+        def write():
+            read = ", ".join(cte.definition for cte in ctes if id(cte) in self.reads)
+            return read and f"WITH {'RECURSIVE ' if is_recursive else ''}{read} "
+        return write
 
     def order(self, scope, depth, width, is_set):
         scope.outer = None
@@ -256,25 +287,24 @@ class Generator:
         """Returns the text and its columns' names. `limit` 1 asks for one row, and 0 for all."""
         scope = Scope(outer, ctes)
         width = width or self.random.randint(1, 3)
-        head = ""
-        if with_ctes and depth > 0 and self.chance(0.15):
-            head = self.with_clause(scope, depth)
+        has_ctes = with_ctes and depth > 0 and self.chance(0.25)
+        head = self.with_clause(scope, depth) if has_ctes else str
         is_set = depth > 0 and self.chance(0.15)
         text, names = (self.set_operation if is_set else self.select)(scope, depth, width, named)
         if limit == 1 or (limit is None and self.chance(0.25)):
             text += self.order(scope, min(depth, 1), width, is_set)
             text += " LIMIT " + (str(limit) if limit else self.pick(["2", "1, 3", "4 OFFSET 1"]))
-        return head + text, names
+        return head() + text, names
 
     def statement(self):
         """Returns the text, and whether its rows have one right order."""
         depth = self.pick([1, 2, 2, 3])
         if self.chance(0.2):
             scope = Scope(None, {})
-            head = self.with_clause(scope, depth) if self.chance(0.2) else ""
+            head = self.with_clause(scope, depth) if self.chance(0.3) else str
             source = self.joins(scope, depth - 1, self.pick([1, 2, 3, 3, 4]))
-            stars = [self.pick(["*", "*", f"{self.pick(scope.sources)[0]}.*"]), self.text(scope, 1)]
-            return f"{head}SELECT {', '.join(stars[:self.pick([1, 2])])} FROM {source}", False
+            star = self.pick(["*", "*", f"{self.pick(scope.sources)[0]}.*"])
+            return f"{head()}SELECT {star}, {self.text(scope, 1)} FROM {source}", False
         if self.chance(0.5):
             return self.query(None, {}, depth)[0], False
         scope, width = Scope(None, {}), self.random.randint(1, 4)

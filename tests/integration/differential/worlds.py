@@ -3,6 +3,7 @@
 The gateway reads one that also has hidden columns and tables, under the very names that queries use
 for aliases and for other tables' columns. The database itself is asked about one that has none.
 """
+import base64
 import collections
 import contextlib
 import sqlite3
@@ -31,6 +32,7 @@ ROWS = {
 }
 ALIASES = ["a", "b", "d", "e", "x", "y", "z"]
 HIDDEN_TABLES = ["w", "p", "q"]
+BINARY = 63  # the collation
 NO_CAPS = {"max_rows": 100_000, "max_result_bytes": 100_000_000, "timeout_ms": 60_000}
 
 
@@ -90,8 +92,9 @@ class ServerWorlds:
 
     def __init__(self, stack, server):
         self.flavour = server.flavour
-        self.plain = stack.enter_context(Database(server, script(self.flavour, False)))
         self.full = stack.enter_context(Database(server, script(self.flavour, True)))
+        self.plain = stack.enter_context(
+            Database(server, script(self.flavour, False), self.full.name[:-1] + "_"))
         self.gateway = stack.enter_context(Gateway(settings(datasource(server), self.full.name)))
         self.direct = stack.enter_context(raw_connect(server, self.plain.name))
         self.gated = stack.enter_context(raw_connect(self.gateway, self.full.name))
@@ -101,8 +104,9 @@ class ServerWorlds:
         reply = connection.query(sql.replace("{db}", database.name), check=False)
         if reply.error is not None:
             return Answer(error=f"{reply.error.number} {reply.error.message}")
-        return Answer([column.name for column in reply.columns],
-                      [(column.type, column.collation) for column in reply.columns], reply.rows)
+        return Answer([column.name.replace(database.name, "{db}") for column in reply.columns],
+                      [(column.type, column.collation == BINARY) for column in reply.columns],
+                      reply.rows)
 
     def expected(self, sql):
         return self.ask(self.direct, self.plain, sql)
@@ -126,7 +130,9 @@ class SqliteWorlds:
 
     @staticmethod
     def comparable(value):
-        """JSON has one kind of number, and writes the largest integers as strings."""
+        """As JSON results have it."""
+        if isinstance(value, bytes):
+            return base64.b64encode(value).decode()
         return str(value) if isinstance(value, int) and abs(value) > 2**53 else value
 
     def expected(self, sql):
