@@ -2,8 +2,8 @@
  * information_schema.h: the tables that RG_KIND_METADATA statements read.
  *
  * The plugin binds against these definitions, and the host builds a SQLite database from them. That
- * database has every column, whatever the flavour, and the collations below. docs/metadata.md lists
- * the functions that it must have.
+ * database has every column, whatever the flavour, the collations below, and the
+ * functions of proxy/metadata.
  */
 #ifndef COMMON_INFORMATION_SCHEMA_H
 #define COMMON_INFORMATION_SCHEMA_H

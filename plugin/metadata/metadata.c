@@ -64,27 +64,12 @@ bool reads_only_metadata(struct check *check)
     return true;
 }
 
-/* MySQL gives such a column its own name, which is in upper case, and not the one that was typed.
- */
-static void label_as_mysql(struct check *check, const struct query *query)
-{
-    struct rg_output *output = (struct rg_output *)check->statement->outputs;
-
-    for (const struct item *item = query->items; item != NULL; item = item->next, output++) {
-        if (!item->aliased && item->expr != NULL && item->expr->kind == EXPR_COLUMN &&
-            item->expr->column.source->kind == SOURCE_TABLE)
-            output->label = text_of(item->expr->column.declared->name);
-    }
-}
-
 bool metadata_print_query(struct check *check, struct query *query)
 {
     struct translation translation = { check, { .arena = check->arena } };
 
     if (!allows_metadata(check) || !reads_only_metadata(check))
         return false;
-    if (check->directory->catalog.flavor != RG_MARIADB)
-        label_as_mysql(check, query);
     translate_query(&translation, query);
     check->statement->kind = RG_KIND_METADATA;
     check->statement->server_may_cut = false;

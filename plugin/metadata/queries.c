@@ -29,7 +29,7 @@ struct value_type type_of_item(struct translation *translation, const struct exp
     const struct typed_item *typed = map_get(&translation->item_types, key_of(&item));
 
     return typed != NULL ? typed->type
-                         : refuse(translation, reference, TEXT("a forward or recursive reference"));
+                         : refuse(translation, reference, TEXT("a forward reference"));
 }
 
 /* DISTINCT, sets and references to the item then need no collation of their own. */
@@ -57,16 +57,8 @@ static void translate_source(struct translation *translation, struct source *sou
             translate_condition(translation, source->on);
     } else if (source->kind == SOURCE_FUNCTION || source->lateral) {
         refuse(translation, NULL, TEXT("JSON_TABLE or LATERAL"));
-    } else if (source->kind == SOURCE_DERIVED && source->names != NULL) {
-        refuse(translation, NULL, TEXT("a list of names after a derived table"));
-    } else if (source->kind != SOURCE_TABLE) {
-        if (source->kind == SOURCE_DERIVED)
-            translate_query(translation, source->query);
-
-        const struct item *item = source->query->items;
-        for (const struct item *column = source->columns; column != NULL && item != NULL;
-             column = column->next, item = item->next)
-            set_item_type(translation, column, type_of_item(translation, NULL, item));
+    } else if (source->kind == SOURCE_DERIVED) {
+        translate_query(translation, source->query);
     }
 }
 
@@ -163,8 +155,11 @@ void translate_query(struct translation *translation, struct query *query)
 {
     if (query->kind == QUERY_VALUES || query->rollup || query->with_ties)
         refuse(translation, NULL, TEXT("VALUES, WITH ROLLUP or WITH TIES"));
-    for (struct cte *cte = query->ctes; cte != NULL; cte = cte->next)
+    for (struct cte *cte = query->ctes; cte != NULL; cte = cte->next) {
+        if (cte->recursive)
+            refuse(translation, NULL, TEXT("a recursive CTE"));
         translate_query(translation, cte->query);
+    }
     if (translation->check->failed)
         return;
     if (query->kind == QUERY_SET)
@@ -195,7 +190,7 @@ void demand_single_row(struct translation *translation, struct expr *subquery)
     value->column.source = source;
     value->column.item = source->columns;
     wrap_in_call(check, value, "mysql_single_row", NULL);
-    *item = (struct item){ .expr = value, .label = TEXT("value") };
+    *item = (struct item){ .expr = value, .name = TEXT("value") };
     *outer = (struct query){ .items = item, .item_count = 1, .from = source, .sources = source };
     set_item_type(translation, item, type_of_item(translation, subquery, source->columns));
     subquery->query = outer;
