@@ -1,6 +1,13 @@
-#include "proxy/metadata/definition.h"
-
+/* definition.c: the text of SHOW CREATE, in each server's layout, since ORMs parse it. */
+#include "proxy/metadata/arguments.h"
+#include "proxy/metadata/functions.h"
 #include "proxy/metadata/shown.h"
+
+struct definition {
+    const struct rg_catalog *catalog;
+    char quote; /* of names */
+    struct buffer text;
+};
 
 static void add(struct definition *definition, const char *text)
 {
@@ -244,7 +251,7 @@ static void define_view(struct definition *definition, const struct rg_table *vi
     add(definition, " /* the definition is not shown */");
 }
 
-void define_table(struct definition *definition, const struct rg_table *table)
+static void define_table(struct definition *definition, const struct rg_table *table)
 {
     struct arena arena = { 0 };
 
@@ -273,7 +280,7 @@ void define_table(struct definition *definition, const struct rg_table *table)
     arena_free(&arena);
 }
 
-void define_schema(struct definition *definition, const struct rg_schema *schema)
+static void define_schema(struct definition *definition, const struct rg_schema *schema)
 {
     add(definition, "CREATE DATABASE ");
     add_name(definition, schema->name);
@@ -281,4 +288,44 @@ void define_schema(struct definition *definition, const struct rg_schema *schema
     if (names_collation(definition, schema->collation))
         buffer_printf(&definition->text, " COLLATE %s", schema->collation);
     add(definition, is_mysql(definition) ? " */ /*!80016 DEFAULT ENCRYPTION='N' */" : " */");
+}
+
+static struct definition start_definition(sqlite3_context *context, sqlite3_value *ansi_quotes)
+{
+    return (struct definition){ .catalog = sqlite3_user_data(context),
+                                .quote = sqlite3_value_int(ansi_quotes) ? '"' : '`' };
+}
+
+/* These two take a rowid, and whether the session has ANSI_QUOTES. */
+static void table_definition(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    struct definition definition = start_definition(context, args[1]);
+    size_t index = (size_t)sqlite3_value_int64(args[0]) - 1;
+
+    (void)count;
+    if (index < definition.catalog->table_count)
+        define_table(&definition, &definition.catalog->tables[index]);
+    give_buffer(context, &definition.text);
+}
+
+static void schema_definition(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    struct definition definition = start_definition(context, args[1]);
+    size_t index = (size_t)sqlite3_value_int64(args[0]) - 1;
+
+    (void)count;
+    if (index < definition.catalog->schema_count)
+        define_schema(&definition, &definition.catalog->schemas[index]);
+    give_buffer(context, &definition.text);
+}
+
+int definitions_register(sqlite3 *db, const struct rg_catalog *listing)
+{
+    int status = sqlite3_create_function(db, "table_definition", 2, SQLITE_UTF8, (void *)listing,
+                                         table_definition, NULL, NULL);
+
+    return status != SQLITE_OK
+               ? status
+               : sqlite3_create_function(db, "schema_definition", 2, SQLITE_UTF8, (void *)listing,
+                                         schema_definition, NULL, NULL);
 }

@@ -310,7 +310,7 @@ static void give_single_row(sqlite3_context *context)
     }
 }
 
-int functions_register(sqlite3 *db, locale_t letters)
+static int register_own(sqlite3 *db, locale_t letters)
 {
     static const struct {
         const char *name;
@@ -345,4 +345,15 @@ int functions_register(sqlite3 *db, locale_t letters)
                                          SQLITE_UTF8 | SQLITE_DETERMINISTIC, letters,
                                          functions[i].run, NULL, NULL);
     return status;
+}
+
+int functions_register(sqlite3 *db, const struct rg_catalog *listing, locale_t letters)
+{
+    int status = collations_register(db, letters);
+
+    if (status == SQLITE_OK)
+        status = register_own(db, letters);
+    if (status == SQLITE_OK)
+        status = group_concat_register(db, letters);
+    return status == SQLITE_OK ? definitions_register(db, listing) : status;
 }

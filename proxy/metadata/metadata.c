@@ -3,9 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "proxy/metadata/arguments.h"
+#include "proxy/metadata/collation.h"
 #include "proxy/metadata/database.h"
-#include "proxy/metadata/definition.h"
 #include "proxy/metadata/functions.h"
 #include "proxy/metadata/listing.h"
 #include "proxy/source/sqlite/sqlite_source.h"
@@ -48,52 +47,6 @@ static int build_image(struct metadata *metadata)
     return status;
 }
 
-static struct definition start_definition(sqlite3_context *context, sqlite3_value *ansi_quotes)
-{
-    return (struct definition){ .catalog = sqlite3_user_data(context),
-                                .quote = sqlite3_value_int(ansi_quotes) ? '"' : '`' };
-}
-
-/* These two take a rowid, and whether the session has ANSI_QUOTES. */
-static void table_definition(sqlite3_context *context, int count, sqlite3_value **args)
-{
-    struct definition definition = start_definition(context, args[1]);
-    size_t index = (size_t)sqlite3_value_int64(args[0]) - 1;
-
-    (void)count;
-    if (index < definition.catalog->table_count)
-        define_table(&definition, &definition.catalog->tables[index]);
-    give_buffer(context, &definition.text);
-}
-
-static void schema_definition(sqlite3_context *context, int count, sqlite3_value **args)
-{
-    struct definition definition = start_definition(context, args[1]);
-    size_t index = (size_t)sqlite3_value_int64(args[0]) - 1;
-
-    (void)count;
-    if (index < definition.catalog->schema_count)
-        define_schema(&definition, &definition.catalog->schemas[index]);
-    give_buffer(context, &definition.text);
-}
-
-static int register_all(struct metadata *metadata, sqlite3 *db)
-{
-    int status = collations_register(db, metadata->letters);
-
-    if (status == SQLITE_OK)
-        status = functions_register(db, metadata->letters);
-    if (status == SQLITE_OK)
-        status = group_concat_register(db, metadata->letters);
-    if (status == SQLITE_OK)
-        status = sqlite3_create_function(db, "table_definition", 2, SQLITE_UTF8, &metadata->listing,
-                                         table_definition, NULL, NULL);
-    if (status == SQLITE_OK)
-        status = sqlite3_create_function(db, "schema_definition", 2, SQLITE_UTF8,
-                                         &metadata->listing, schema_definition, NULL, NULL);
-    return status;
-}
-
 static int fill(struct sqlite_content *content, sqlite3 *db)
 {
     struct metadata *metadata = CONTAINER_OF(content, struct metadata, content);
@@ -103,7 +56,7 @@ static int fill(struct sqlite_content *content, sqlite3 *db)
     pthread_mutex_unlock(&metadata->lock);
 
     if (status == SQLITE_OK)
-        status = register_all(metadata, db);
+        status = functions_register(db, &metadata->listing, metadata->letters);
     if (status == SQLITE_OK)
         status = sqlite3_deserialize(db, "main", metadata->image, metadata->image_size,
                                      metadata->image_size, SQLITE_DESERIALIZE_READONLY);
