@@ -144,16 +144,17 @@ static const char *parse_explain_options(struct parser *parser)
     return NULL;
 }
 
-/* A plan names what a view reads. */
-static void refuse_telling_plan(struct check *check)
+/* A plan names indexes and what a view reads. A detailed one names columns too. */
+static void refuse_telling_plan(struct check *check, bool is_detailed)
 {
     for (const struct source *source = check->tables; source != NULL; source = source->next_table) {
-        const struct rg_table *table = source->table->table;
+        const struct directory_table *entry = source->table;
 
-        if (source->table->guard != NULL || table->is_view)
+        if (entry->guard != NULL || entry->table->is_view || entry->hides_indexes ||
+            (is_detailed && entry->hides_columns))
             check_fail(check, source->start, RG_REFUSED,
                        "EXPLAIN is not allowed on '%s', which is a view or has hidden data",
-                       table->name);
+                       entry->table->name);
     }
 }
 
@@ -173,7 +174,7 @@ static void parse_explain(struct parser *parser)
     }
     struct query *query = parse_query(parser);
     if (parser_finish(parser) && check_query(check, query, prefix))
-        refuse_telling_plan(check);
+        refuse_telling_plan(check, strstr(prefix, "FORMAT") != NULL);
 }
 
 static bool at_table_name(const struct parser *parser)

@@ -155,6 +155,11 @@ void print_show(struct check *check, const struct show *show)
         print_filtered_rows(&printer, show, &result);
     else
         print_rows(&printer, show, &result);
+    if (check->request->select_limit <= INT64_MAX &&
+        show->layout->fields[1].form != FIELD_DEFINITION) {
+        print_sql(&printer, " LIMIT ");
+        buffer_append_uint(printer.out, check->request->select_limit);
+    }
     if (printer.out->failed)
         check_out_of_memory(check);
     statement->kind = RG_KIND_METADATA;

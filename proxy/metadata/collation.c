@@ -7,6 +7,7 @@
 enum {
     FIRST_ACCENTED = 0xC0,
     ASCII_END = 0x80,
+    REPLACEMENT_CHARACTER = 0xFFFD,
 };
 
 uint32_t take_character(struct rg_text *text)
@@ -14,7 +15,10 @@ uint32_t take_character(struct rg_text *text)
     uint32_t character = (unsigned char)text->data[0];
     size_t len = character < ASCII_END ? 1 : utf8_decode(*text, &character);
 
-    len += len == 0;
+    if (len == 0) {
+        character = REPLACEMENT_CHARACTER;
+        len = 1;
+    }
     text->data += len;
     text->len -= len;
     return character;
@@ -68,17 +72,13 @@ int collation_compare(struct collation collation, struct rg_text a, struct rg_te
     return 0;
 }
 
-bool collation_skip(struct collation collation, struct rg_text *text, struct rg_text start)
+bool collation_equal(struct collation collation, struct rg_text a, struct rg_text b)
 {
-    struct rg_text rest = *text;
-
-    while (start.len > 0) {
-        if (rest.len == 0 ||
-            weight(collation, take_character(&rest)) != weight(collation, take_character(&start)))
+    while (a.len > 0 && b.len > 0) {
+        if (weight(collation, take_character(&a)) != weight(collation, take_character(&b)))
             return false;
     }
-    *text = rest;
-    return true;
+    return a.len == b.len;
 }
 
 /* Takes one character from each. */

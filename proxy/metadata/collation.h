@@ -16,8 +16,8 @@ struct collation {
 uint32_t take_character(struct rg_text *text);
 
 int collation_compare(struct collation collation, struct rg_text a, struct rg_text b);
-/* Moves `text` past `start`, if it starts with it. */
-bool collation_skip(struct collation collation, struct rg_text *text, struct rg_text start);
+/* Here trailing spaces count. */
+bool collation_equal(struct collation collation, struct rg_text a, struct rg_text b);
 /* SQL's LIKE. Takes time in proportion to the product of the two lengths, at most. */
 bool collation_like(struct collation collation, struct rg_text text, struct rg_text pattern,
                     uint32_t escape);

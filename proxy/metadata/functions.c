@@ -201,7 +201,9 @@ static void locate(sqlite3_context *context, int count, sqlite3_value **args)
     if (any_null(count, args) || !can_search(context, text, wanted))
         return;
     for (int64_t position = 1; start > 0; position++) {
-        if (position >= start && collation_skip(collation, &text, wanted)) {
+        /* The servers try only runs of as many bytes as the wanted text has. */
+        if (position >= start && text.len >= wanted.len &&
+            collation_equal(collation, (struct rg_text){ text.data, wanted.len }, wanted)) {
             sqlite3_result_int64(context, position);
             return;
         }
@@ -226,7 +228,7 @@ static void find_in_set(sqlite3_context *context, int count, sqlite3_value **arg
             before_delimiter((struct rg_text){ list.data + at, list.len - at }, TEXT(","), 1);
 
         at += member.len + 1;
-        if (collation_skip(collation, &member, wanted) && member.len == 0) {
+        if (collation_equal(collation, member, wanted)) {
             sqlite3_result_int64(context, (int64_t)place);
             return;
         }

@@ -213,5 +213,8 @@ bool session_apply(struct session *session, const struct grant *grant,
     default:
         break;
     }
+    if ((statement->kind == RG_KIND_SHOW_VARIABLES || statement->kind == RG_KIND_SHOW_STATUS) &&
+        reply->row_count > session->select_limit)
+        reply->row_count = (size_t)session->select_limit;
     return !arena->failed || error_out_of_memory(error);
 }

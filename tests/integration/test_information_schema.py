@@ -81,18 +81,18 @@ def test_table_holds_what_the_servers_does(client, direct, name, condition, with
     f"SELECT information_schema.tables.table_name FROM {TABLES} ORDER BY table_name DESC",
     f"SELECT column_name FROM {COLUMNS} AND table_name = 'orders' ORDER BY column_name",
     f"SELECT index_name FROM information_schema.statistics WHERE {HERE} ORDER BY 1",
-    *(f"SELECT table_name FROM {TABLES} AND {condition} ORDER BY 1" for condition in [
+    *(f"SELECT table_name FROM {TABLES} AND ({condition}) ORDER BY 1" for condition in [
         "table_name = 'ORDERS'", "table_name IN ('ORDERS', 'x')", "table_name LIKE 'ORDER%'",
         "table_name <> 'ORDERS'", "engine = 'innodb '", "BINARY engine = 'innodb'",
         "table_name NOT LIKE 'order|_%' ESCAPE '|'", "table_name BETWEEN 'd' AND 'p'",
-        "engine COLLATE utf8mb3_bin = 'innodb'", "engine <=> NULL",
+        "engine COLLATE utf8mb3_bin = 'innodb'", "NOT table_type <=> 'VIEW'",
         "(table_name, engine) IN (('orders', 'INNODB'), ('customers', 'x'))",
         "table_name REGEXP '^order.$|_item|o.+m'", "table_name NOT RLIKE '(paid|cust)'",
         "(engine IS NULL) XOR table_name LIKE '%orders'", "table_name", "NOT table_name = 0",
         "table_name NOT IN (SELECT table_name FROM information_schema.key_column_usage"
         f" WHERE {HERE} AND referenced_table_name IS NOT NULL)",
-        "(table_schema, table_name) IN (SELECT table_schema, table_name"
-        " FROM information_schema.views)"]),
+        "(table_name, 1) NOT IN (SELECT table_name, 1 FROM information_schema.views"
+        f" WHERE {HERE})"]),
     f"SELECT column_name FROM {COLUMNS} AND column_name IN ('GRÖßE', 'grose', 'BIO') {IN_ORDER}",
     f"SELECT column_name FROM {COLUMNS} AND ordinal_position = '2nd' {IN_ORDER}",
     f"SELECT data_type, COUNT(*) AS n FROM {COLUMNS} GROUP BY data_type HAVING n > 1 ORDER BY n, 1",
@@ -117,13 +117,14 @@ def test_table_holds_what_the_servers_does(client, direct, name, condition, with
     f" WHERE c.{HERE} AND c.table_name = 'order_items' ORDER BY 1, 2",
     f"WITH c (t, n) AS (SELECT table_name, COUNT(*) FROM {COLUMNS} GROUP BY table_name)"
     " SELECT d.t, n FROM (SELECT * FROM c) d WHERE n > 3 ORDER BY n DESC, t LIMIT 1, 2",
-    f"SELECT table_name AS x FROM {TABLES} UNION SELECT 'ORDERS' UNION ALL SELECT 7 ORDER BY x",
+    f"SELECT COUNT(*) FROM (SELECT table_name FROM {TABLES} UNION SELECT 'ORDERS') names",
+    f"SELECT table_name AS x FROM {TABLES} UNION ALL SELECT 7 ORDER BY x",
     f"(SELECT table_name AS x FROM {TABLES} ORDER BY 1 LIMIT 1) UNION ALL"
     f" (SELECT engine FROM {TABLES} ORDER BY 1 DESC LIMIT 1)",
     f"SELECT table_name FROM {TABLES} ORDER BY FIELD(table_name, 'orders', 'customers') DESC, 1",
 ])
 def test_query_gives_the_servers_answer(client, direct, sql):
-    assert result(client, sql) == result(direct, sql)
+    assert result(client, sql) == result(direct, sql), sql
 
 
 @pytest.mark.parametrize("sql, named", [
@@ -172,7 +173,7 @@ GRAMMAR = {
           "NULLIF({T}, {T})", "LEFT({T}, {N})", "RIGHT({T}, {N})", "SUBSTRING({T}, {N})",
           "SUBSTRING({T} FROM {N} FOR {N})", "SUBSTRING_INDEX({T}, '_', {N})", "TRIM({T})",
           "LTRIM({T})", "RTRIM({T})", "TRIM(LEADING 'i' FROM {T})", "TRIM(TRAILING 'at' FROM {T})",
-          "REPLACE({T}, 'e', {T})", "CAST({N} AS CHAR)", "CAST({T} AS CHAR(3))", "CONCAT({D})",
+          "REPLACE({T}, {T}, 'e')", "CAST({N} AS CHAR)", "CAST({T} AS CHAR(3))", "CONCAT({D})",
           "CASE {T} WHEN {T} THEN {T} ELSE {T} END", "CASE WHEN {B} THEN {N} ELSE {T} END"],
     "N": ["CAST(ordinal_position AS SIGNED)", "CAST(numeric_scale AS SIGNED)", "0", "2", "-3", None,
           "({N} + {N})", "({N} - {N})", "({N} * {N})", "({N} DIV {N})", "({N} % {N})",

@@ -45,7 +45,10 @@ def gateway(data, tmp_path_factory):
     settings["roles"] += [
         role(table(data, "orders"), name="strict", profile="strict"),
         role(table(data, "order_items"), table(data, "paid_orders"),
-             table(data, "orders", filter="total > 0"), name="planner", explain=True),
+             table(data, "orders", filter="total > 0"),
+             table(data, "customers", columns=["id", "name", "email", "born"]),
+             table(data, "Odd `name'", columns=["Größe", "a b", "select"]),
+             name="planner", explain=True),
         role({"schema": "main", "table": "authors",
               "columns": ["id", "name", "born", "rating", "anything"]},
              {"schema": "main", "table": "notes", "columns": ["id", "author", "body", "reviewer"]},
@@ -172,9 +175,11 @@ def test_explain(gateway, data, direct):
         for sql in ["EXPLAIN SELECT id FROM orders", "EXPLAIN SELECT id FROM paid_orders",
                     f"EXPLAIN {query} AND line IN (SELECT id FROM orders)",
                     f"EXPLAIN ANALYZE {query}", "EXPLAIN DELETE FROM order_items",
-                    "EXPLAIN FOR CONNECTION 1"]:
+                    "EXPLAIN FOR CONNECTION 1", "EXPLAIN SELECT id FROM customers",
+                    "EXPLAIN FORMAT=JSON SELECT 1 FROM `Odd ``name'`"]:
             assert refusal(client, sql)[0] == 1227, sql
-        assert refusal(client, "EXPLAIN SELECT id FROM customers")[0] == 1146
+        assert fetch(client, "EXPLAIN SELECT 1 FROM `Odd ``name'`")
+        assert refusal(client, "EXPLAIN SELECT id FROM nothing")[0] == 1146
 
 
 def all_metadata(client, tables):
@@ -251,8 +256,8 @@ def test_sqlite_tables_are_described_as_mysql_would(gateway):
             ("anything", "text", "YES", "", None, "")]
         assert fetch(client, "SHOW CREATE TABLE `main`.`notes`") == [("notes", (
             "CREATE TABLE `notes` (\n  `id` bigint NOT NULL,\n  `author` bigint,\n  `body` text,\n"
-            "  `reviewer` bigint,\n  PRIMARY KEY (`id`),\n  CONSTRAINT `notes_fk_1` FOREIGN KEY"
-            " (`author`) REFERENCES `authors` (`id`) ON DELETE CASCADE\n"
+            "  `reviewer` bigint,\n  PRIMARY KEY (`id`),\n  CONSTRAINT `notes_author_authors_fk`"
+            " FOREIGN KEY (`author`) REFERENCES `authors` (`id`) ON DELETE CASCADE\n"
             ") ENGINE=SQLite DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin"))]
         assert fetch(client, "SELECT CONCAT(table_name, '.') || IF(column_key = 'pri', column_name,"
                              " '') FROM information_schema.columns WHERE table_name = \"NOTES\""

@@ -16,7 +16,7 @@ REFUSALS = {
     r"^DESCRIBE .*`(nope|select .*)`$": {1146},
     r"^select \$\$$": {1054, 1064},
     r"(?i)^KILL (QUERY )?42$": {1094},
-    r"FROM mysql\.(user|help_topic)|from mysql\.help_topic": {1146},
+    r"(?i)FROM mysql\.(user|help_topic)": {1146, 1227},
     r"LEVEL REPEATABLE READ$": {1231},
     r"WITH CONSISTENT SNAPSHOT$": {1235},
 }

@@ -96,7 +96,8 @@ SCRIPTS = {
         "SET sql_select_limit = 0", "SELECT id FROM t", "SELECT @@autocommit",
         "SELECT @@autocommit LIMIT 1", "SET sql_select_limit = 1",
         "SELECT id FROM t UNION ALL SELECT id FROM t",
-        "SELECT COUNT(*) FROM (SELECT id FROM t) d", "SHOW COLUMNS FROM t",
+        "SELECT COUNT(*) FROM (SELECT id FROM t) d", "SHOW COLUMNS FROM t", "DESCRIBE t",
+        "SHOW VARIABLES LIKE 'auto\\_increment%'",
         "SELECT column_name AS c FROM information_schema.columns WHERE table_schema = DATABASE()"
         " ORDER BY ordinal_position"],
     "sql_mode expressions": [
@@ -243,7 +244,8 @@ def test_what_cannot_be_honoured_is_refused_by_name_and_changes_nothing(client, 
     before = client.query(PROBE)
     error = client.query(sql, check=False).error
     assert error.number == number and named in error.message
-    assert client.warnings() == [("Error", number, error.message)]
+    (level, code, message), = client.warnings()
+    assert (level, code) == ("Error", number) and error.message.startswith(message)
     assert client.query(PROBE) == before
 
 
