@@ -117,6 +117,8 @@ struct source *read_table(struct parser *parser)
         read_table_function(parser, source);
         return source;
     }
+    if (parser_in(parser, IN_MARIADB))
+        parser_accept(parser, TOKEN_DOT);
     if (!token_is_name(parser->token) &&
         !(parser_at(parser, TOKEN_STRING) && parser_in(parser, IN_SQLITE)))
         parser_unexpected(parser, "a table");

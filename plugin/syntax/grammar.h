@@ -22,6 +22,7 @@ enum level {
     LEVEL_ORDERING, /* SQLite's < and >; on the servers they are LEVEL_EQUALITY */
     LEVEL_BETWEEN,
     LEVEL_PREDICATE,
+    LEVEL_NEGATED, /* MariaDB reads a LIKE b NOT IN (c) as a LIKE (b NOT IN (c)) */
     LEVEL_BIT_OR,
     LEVEL_BIT_AND,
     LEVEL_SHIFT,

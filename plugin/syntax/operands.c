@@ -244,6 +244,11 @@ static struct expr *read_server_operand(struct parser *parser)
         return read_match(parser);
     case KEYWORD_ROW:
         return next_is(parser, TOKEN_OPEN) ? read_explicit_row(parser) : read_named(parser);
+    case TOKEN_DOT:
+        if (!parser_in(parser, IN_MARIADB) || parser_peek(parser, 2)->type != TOKEN_DOT)
+            return NULL;
+        parser_take(parser);
+        return read_column(parser);
     case TOKEN_OPEN_BRACE:
         return read_braces(parser);
     default:

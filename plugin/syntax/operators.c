@@ -34,7 +34,6 @@ struct infix {
     [TOKEN_GREATER] = { OP_GREATER, LEVEL_EQUALITY }, \
     [TOKEN_GREATER_EQUAL] = { OP_GREATER_EQUAL, LEVEL_EQUALITY }, \
     [KEYWORD_BETWEEN] = { OP_BETWEEN, LEVEL_BETWEEN }, \
-    [KEYWORD_NOT] = { OP_NOT, LEVEL_PREDICATE }, \
     [KEYWORD_IN] = { OP_IN, LEVEL_PREDICATE }, \
     [KEYWORD_LIKE] = { OP_LIKE, LEVEL_PREDICATE }, \
     [KEYWORD_REGEXP] = { OP_REGEXP, LEVEL_PREDICATE }, \
@@ -49,8 +48,12 @@ struct infix {
 
 /* After an operand, OP_NOT begins NOT IN and the like, and OP_IS_NULL any form of IS. */
 static const struct infix infixes[][TOKEN_TYPE_COUNT] = {
-    [RG_MARIADB] = { SERVER_INFIXES },
-    [RG_MYSQL] = { SERVER_INFIXES, [KEYWORD_MEMBER] = { OP_MEMBER_OF, LEVEL_PREDICATE } },
+    [RG_MARIADB] = { SERVER_INFIXES, [KEYWORD_NOT] = { OP_NOT, LEVEL_NEGATED } },
+    [RG_MYSQL] = {
+        SERVER_INFIXES,
+        [KEYWORD_NOT] = { OP_NOT, LEVEL_PREDICATE },
+        [KEYWORD_MEMBER] = { OP_MEMBER_OF, LEVEL_PREDICATE },
+    },
     [RG_SQLITE] = {
         SHARED_INFIXES,
         [KEYWORD_BETWEEN] = { OP_BETWEEN, LEVEL_EQUALITY },
@@ -137,8 +140,11 @@ static void finish_sqlite_is(struct draft *draft)
         draft->expr->flags |= EXPR_NEGATED;
 
     struct expr *right = read_level(parser, above(LEVEL_EQUALITY));
-    if (right->kind == EXPR_BOOLEAN) {
-        draft->expr->op = text_equal(right->text, TEXT("TRUE")) ? OP_IS_TRUE : OP_IS_FALSE;
+    const struct expr *bare = right;
+    while (!parser->check->failed && bare->kind == EXPR_OPERATOR && bare->op == OP_COLLATE)
+        bare = bare->args;
+    if (bare->kind == EXPR_BOOLEAN) {
+        draft->expr->op = text_equal(bare->text, TEXT("TRUE")) ? OP_IS_TRUE : OP_IS_FALSE;
     } else if (right->kind != EXPR_NULL) {
         draft->expr->op = OP_NULL_SAFE_EQUAL;
         draft_add(draft, right);
@@ -299,7 +305,7 @@ static enum level finish_operator(struct draft *draft, const struct token *word,
             draft_add(draft, read_level(parser, above(level)));
         return level;
     }
-    return parser_in(parser, IN_MYSQL) ? LEVEL_EQUALITY : level;
+    return parser_in(parser, IN_MYSQL) ? LEVEL_EQUALITY : LEVEL_NEGATED;
 }
 
 struct expr *read_operators(struct parser *parser, struct expr *left, uint32_t start,
@@ -358,11 +364,27 @@ struct expr *read_level(struct parser *parser, enum level level)
     return expr;
 }
 
+/* Leaves -INTERVAL(n, a, b) as it is. */
+static struct expr *subtract_interval(struct expr *negation)
+{
+    struct expr *sum = negation->args;
+
+    if (sum->kind != EXPR_OPERATOR || sum->op != OP_ADD)
+        return negation;
+    sum->op = OP_SUBTRACT;
+    sum->start = negation->start;
+    return sum;
+}
+
 struct expr *read_prefixed(struct parser *parser)
 {
     bool sqlite = parser_in(parser, IN_SQLITE);
     enum level level = sqlite ? LEVEL_OPERAND : above(LEVEL_PREFIX);
 
+    /* To MariaDB, -INTERVAL 1 DAY + d is the day before d, and no negative number. */
+    if (parser_in(parser, IN_MARIADB) && next_is(parser, KEYWORD_INTERVAL) &&
+        parser_at(parser, TOKEN_MINUS))
+        return subtract_interval(read_unary(parser, OP_NEGATE, level));
     switch (parser->token->type) {
     case TOKEN_MINUS:
         return read_unary(parser, OP_NEGATE, level);

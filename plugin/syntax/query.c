@@ -122,6 +122,16 @@ static void preset_label(struct parser *parser, struct item *item, const struct 
     }
 }
 
+/* SQLite's label runs up to the next token. */
+static uint32_t end_with_comments(const struct parser *parser)
+{
+    uint32_t end = parser->token->start;
+
+    while (end > end_of_taken(parser) && strchr(" \t\n\v\f\r", parser->check->text.data[end - 1]))
+        end--;
+    return end;
+}
+
 static struct item *read_item(struct parser *parser, bool may_be_star)
 {
     const struct token *first = parser->token;
@@ -132,7 +142,7 @@ static struct item *read_item(struct parser *parser, bool may_be_star)
         item->expr = new_leaf(parser, EXPR_STAR, first->start);
     else
         item->expr = at_table_star(parser) ? read_name_or_star(parser) : read_expr(parser);
-    item->end = end_of_taken(parser);
+    item->end = parser_in(parser, IN_SQLITE) ? end_with_comments(parser) : end_of_taken(parser);
     if (parser->check->failed || item->expr->kind == EXPR_STAR)
         return item;
     item->label = read_alias(parser, true);
@@ -357,14 +367,18 @@ static bool at_limit(const struct parser *parser)
             parser_in(parser, IN_MARIADB));
 }
 
-/* The servers give a query in parentheses the clauses after them, unless it has its own. */
+/* A query in parentheses takes the clauses after them, unless it has its own. MySQL sorts one by
+ * its result's columns alone. */
 static struct query *read_order_and_limit(struct parser *parser, struct query *query)
 {
     bool ordered = parser_at(parser, KEYWORD_ORDER);
 
     if (!ordered && !at_limit(parser))
         return query;
-    if (query->limit != NULL || query->offset != NULL || (ordered && query->order_by != NULL))
+    if (query->limit != NULL || query->offset != NULL ||
+        (ordered &&
+         (query->order_by != NULL ||
+          (query->parenthesized && parser_in(parser, IN_MYSQL) && query->kind == QUERY_SELECT))))
         query = wrap_in_set(parser, query);
     query->parenthesized = false;
     if (parser_accept(parser, KEYWORD_ORDER) && parser_expect(parser, KEYWORD_BY))
