@@ -90,8 +90,8 @@ static inline void write_uint(struct buffer *out, uint64_t value, size_t width)
 {
     char bytes[sizeof value];
 
-    uint_to_bytes(bytes, value, width);
-    buffer_append(out, bytes, width);
+    uint_to_bytes(bytes, value, sizeof bytes);
+    buffer_append(out, bytes, width < sizeof bytes ? width : sizeof bytes);
 }
 
 /* Length-encoded. */
