@@ -72,6 +72,17 @@ int cli_print(struct buffer *out)
     return problem == 0 ? EXIT_OK : EXIT_FAILED;
 }
 
+/* SQL ends a comment only at a line feed, so one would swallow the rest of a file that has none. */
+static void mend_line_ends(struct buffer *text)
+{
+    if (text->len == 0 || memchr(text->data, '\n', text->len) != NULL)
+        return;
+    for (size_t i = 0; i < text->len; i++) {
+        if (text->data[i] == '\r')
+            text->data[i] = '\n';
+    }
+}
+
 bool cli_read_sql(const char *argument, struct buffer *sql, struct rg_error *error)
 {
     const char *problem = NULL;
@@ -82,6 +93,7 @@ bool cli_read_sql(const char *argument, struct buffer *sql, struct rg_error *err
         if (isatty(STDIN_FILENO))
             cli_note("type the SQL, then Ctrl-D");
         problem = text_file_read(stdin, RG_MAX_SQL_BYTES, sql);
+        mend_line_ends(sql);
     }
     if (sql->failed)
         return error_out_of_memory(error);

@@ -123,7 +123,8 @@ def test_a_sql_file_as_people_save_it_means_the_same(check):
     clean = "-- größe\nSELECT id\nFROM orders\nWHERE id = 1;\n"
     expected = check("--agent", "agent", "-", input=clean).stdout
     assert "allowed" in expected
-    for saved in "\ufeff" + clean, clean.replace("\n", "\r\n"), clean.rstrip(), clean + "-- end":
+    for saved in ["\ufeff" + clean, clean.replace("\n", "\r\n"), clean.replace("\n", "\r"),
+                  clean.rstrip(), clean + "-- end"]:
         assert check("--agent", "agent", "-", input=saved).stdout == expected
     for encoding in "utf-16", "latin-1":
         done = check("--agent", "agent", "-", input="SELECT 'größe'".encode(encoding), text=False)
