@@ -59,11 +59,6 @@ static const struct information_column column_privileges[] = {
     { "IS_GRANTABLE", INFO_TEXT },
 };
 
-static const struct information_column engines[] = {
-    { "ENGINE", INFO_TEXT },       { "SUPPORT", INFO_TEXT }, { "COMMENT", INFO_TEXT },
-    { "TRANSACTIONS", INFO_TEXT }, { "XA", INFO_TEXT },      { "SAVEPOINTS", INFO_TEXT },
-};
-
 static const struct information_column events[] = {
     { "EVENT_CATALOG", INFO_TEXT },
     { "EVENT_SCHEMA", INFO_TEXT },
@@ -322,7 +317,6 @@ static const struct information_table all_tables[] = {
     TABLE("COLLATION_CHARACTER_SET_APPLICABILITY", applicability),
     TABLE("COLUMNS", columns),
     TABLE("COLUMN_PRIVILEGES", column_privileges),
-    TABLE("ENGINES", engines),
     TABLE("EVENTS", events),
     TABLE("KEY_COLUMN_USAGE", key_column_usage),
     TABLE("PARAMETERS", parameters),

@@ -94,16 +94,12 @@ static struct value_type trim(struct call_site *site)
     struct expr *text = site->args.list[site->args.count - 1].expr;
     struct expr *removed =
         site->args.count > 1 ? site->args.list[0].expr : new_string(site->check, TEXT(" "));
-    struct expr *nothing = new_string(site->check, TEXT(""));
-
-    if (site->check->failed)
-        return type;
-
     bool only_start = side[0] == 'L';
     bool only_end = side[0] == 'R' || strncmp(side, "TRAILING", strlen("TRAILING")) == 0;
-    struct expr *at_start = copy_node(site->check, only_end ? nothing : removed);
-    struct expr *at_end = copy_node(site->check, only_start ? nothing : removed);
-    become_call(site->call, "mysql_trim", chain(text, chain(at_start, at_end)));
+    struct expr *sides =
+        chain(new_integer(site->check, !only_end), new_integer(site->check, !only_start));
+
+    become_call(site->call, "mysql_trim", chain(text, chain(removed, sides)));
     return type;
 }
 
@@ -209,8 +205,7 @@ static struct value_type round_to(struct translation *translation, struct operan
         as_integer(translation, number);
         return number->type;
     }
-    wrap_in_call(translation->check, number->expr, "round",
-                 new_integer(translation->check, (int)digits));
+    round_to_digits(translation, number, digits);
     return (struct value_type){ .kind = VALUE_DECIMAL, .scale = digits };
 }
 
@@ -287,8 +282,10 @@ static struct expr *sort_key(struct call_site *site, struct operand key, struct 
     uint64_t position;
 
     if (key.expr->kind == EXPR_NUMBER && text_to_uint(key.expr->text, &position)) {
-        if (position == 0 || position > values.count)
-            refuse(site->translation, key.expr, TEXT("a position past the arguments"));
+        /* It is printed again, so nesting must not multiply it. */
+        if (position == 0 || position > values.count ||
+            values.list[position - 1].expr->kind != EXPR_COLUMN)
+            refuse(site->translation, key.expr, TEXT("a position that is not of a column"));
         else
             key = values.list[position - 1];
     }

@@ -89,12 +89,19 @@ void as_number(struct translation *translation, struct operand *operand)
     }
 }
 
+void round_to_digits(struct translation *translation, struct operand *number, unsigned digits)
+{
+    wrap_in_call(translation->check, number->expr,
+                 number->type.kind == VALUE_DOUBLE ? "mysql_round_double" : "round",
+                 new_integer(translation->check, (int)digits));
+}
+
 void as_integer(struct translation *translation, struct operand *operand)
 {
     enum value_kind kind = operand->type.kind;
 
     if (kind == VALUE_DECIMAL || kind == VALUE_DOUBLE)
-        wrap_in_call(translation->check, operand->expr, "round", NULL);
+        round_to_digits(translation, operand, 0);
     if (kind != VALUE_INTEGER)
         wrap_in_cast(translation->check, operand->expr, "INTEGER");
     operand->type = type_of_kind(VALUE_INTEGER);

@@ -2,12 +2,17 @@
 #include "plugin/metadata/translation.h"
 #include "plugin/policy/directory.h"
 
-static struct value_type number_type(struct rg_text digits)
+static struct value_type number_type(struct translation *translation, const struct expr *number)
 {
+    struct rg_text digits = number->text;
+    uint64_t magnitude;
     const char *point = memchr(digits.data, '.', digits.len);
 
     if (memchr(digits.data, 'e', digits.len) || memchr(digits.data, 'E', digits.len))
         return type_of_kind(VALUE_DOUBLE);
+    if (point == NULL && digits.data[0] != '-' &&
+        (!text_to_uint(digits, &magnitude) || magnitude > INT64_MAX))
+        return refuse(translation, number, TEXT("a number beyond BIGINT"));
     if (point == NULL)
         return type_of_kind(VALUE_INTEGER);
     return (struct value_type){ .kind = VALUE_DECIMAL,
@@ -98,20 +103,14 @@ static struct operands translate_side(struct translation *translation, struct ex
     return values;
 }
 
-static bool names_information_schema(const struct expr *expr)
+static bool looks_up(const struct translation *translation, const struct expr *column,
+                     const struct expr *value)
 {
-    return expr->kind == EXPR_STRING && information_schema_is_named(expr->text);
-}
+    const struct rg_column *declared = declared_column(column);
 
-static void look_up_as_spelt(struct translation *translation, struct operands pair)
-{
-    for (size_t i = 0; i < pair.count; i++) {
-        const struct rg_column *column = declared_column(pair.list[i].expr);
-
-        if (column != NULL && !names_information_schema(pair.list[1 - i].expr) &&
-            information_is_looked_up(&translation->check->directory->catalog, column->name))
-            pair.list[i].type.collation = INFO_COLLATE_EXACT;
-    }
+    return declared != NULL &&
+           information_is_looked_up(&translation->check->directory->catalog, declared->name) &&
+           !(value->kind == EXPR_STRING && information_schema_is_named(value->text));
 }
 
 static void translate_comparison(struct translation *translation, struct expr *expr, bool is_lookup)
@@ -137,8 +136,10 @@ static void translate_comparison(struct translation *translation, struct expr *e
         if (expr->op == OP_IN_QUERY && place.list[1].type.kind == VALUE_TEXT &&
             place.list[0].type.kind > VALUE_PARAMETER && place.list[0].type.kind != VALUE_TEXT)
             refuse(translation, expr, TEXT("looking for a number among texts"));
-        if (is_lookup)
-            look_up_as_spelt(translation, place);
+        for (size_t i = 0; is_lookup && i < count; i++) {
+            if (place.list[i].type.origin == FROM_COLUMN)
+                place.list[i].type.collation = INFO_COLLATE_EXACT;
+        }
         make_comparable(translation, place);
     }
 }
@@ -344,7 +345,7 @@ struct value_type translate_expr(struct translation *translation, struct expr *e
         expr->text = text_equal(expr->text, TEXT("TRUE")) ? TEXT("1") : TEXT("0");
         return type_of_kind(VALUE_INTEGER);
     case EXPR_NUMBER:
-        return number_type(expr->text);
+        return number_type(translation, expr);
     case EXPR_STRING:
         return translate_string(translation, expr);
     case EXPR_PARAMETER:
@@ -383,7 +384,11 @@ void translate_condition(struct translation *translation, struct expr *condition
         for (struct expr *term = condition->args; term != NULL; term = term->next)
             translate_condition(translation, term);
     } else if (op == OP_EQUAL) {
-        translate_comparison(translation, condition, true);
+        const struct expr *left = condition->args;
+
+        translate_comparison(translation, condition,
+                             looks_up(translation, left, left->next) ||
+                                 looks_up(translation, left->next, left));
     } else {
         translate_expr(translation, condition);
     }

@@ -155,8 +155,7 @@ void print_show(struct check *check, const struct show *show)
         print_filtered_rows(&printer, show, &result);
     else
         print_rows(&printer, show, &result);
-    if (check->request->select_limit <= INT64_MAX &&
-        show->layout->fields[1].form != FIELD_DEFINITION) {
+    if (check->request->select_limit <= INT64_MAX && !show->is_definition) {
         print_sql(&printer, " LIMIT ");
         buffer_append_uint(printer.out, check->request->select_limit);
     }

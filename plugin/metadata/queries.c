@@ -65,10 +65,9 @@ static void translate_source(struct translation *translation, struct source *sou
 static void translate_keys(struct translation *translation, struct expr *keys)
 {
     for (struct expr *key = keys; key != NULL; key = key->next) {
-        struct operand operand = { .expr = key, .type = translate_expr(translation, key) };
-
         if (key->kind != EXPR_ITEM)
-            make_sortable(translation, &operand);
+            make_sortable(translation, &(struct operand){
+                                           .expr = key, .type = translate_expr(translation, key) });
     }
 }
 
@@ -146,6 +145,10 @@ static void translate_set(struct translation *translation, struct query *query)
         for (const struct item *item = arm->items; item != NULL && !check->failed;
              item = item->next, index++)
             types[index] = merge_types(types[index], type_of_item(translation, NULL, item));
+    }
+    for (const struct expr *key = query->order_by; key != NULL; key = key->next) {
+        if (key->kind != EXPR_ITEM)
+            refuse(translation, key, TEXT("ordering a set by an expression"));
     }
     if (!check->failed)
         give_column_types(translation, query, types);

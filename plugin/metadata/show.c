@@ -174,7 +174,8 @@ void parse_show(struct parser *parser)
     struct check *check = parser->check;
     struct show show = { 0 };
 
-    if (!parse_create(parser, &show) && !parse_listing(parser, &show)) {
+    show.is_definition = parse_create(parser, &show);
+    if (!show.is_definition && !parse_listing(parser, &show)) {
         parser_fail(parser, RG_REFUSED, "only SELECT statements allowed, and SHOW of the schema");
         error_set_hint(check->error, "SHOW takes DATABASES, TABLES, COLUMNS, INDEX, TABLE STATUS, "
                                      "CREATE TABLE, VARIABLES and WARNINGS");

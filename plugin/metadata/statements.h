@@ -9,6 +9,7 @@
 struct show {
     const struct layout *layout;
     bool full;
+    bool is_definition; /* SHOW CREATE, to which sql_select_limit does not apply */
     const char *schema; /* these two as the catalog spells them, or NULL for all */
     const char *table;
     struct rg_text pattern; /* absent without LIKE */

@@ -89,6 +89,7 @@ struct value_type merge_types(struct value_type a, struct value_type b);
 enum information_collation collation_of(struct translation *translation, struct value_type type);
 void as_text(struct translation *translation, struct operand *operand);
 void as_number(struct translation *translation, struct operand *operand);
+void round_to_digits(struct translation *translation, struct operand *number, unsigned digits);
 void as_integer(struct translation *translation, struct operand *operand);
 /* Makes it text, if `type` is. */
 void as_result(struct translation *translation, struct operand *operand, struct value_type type);

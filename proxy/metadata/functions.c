@@ -173,12 +173,12 @@ static void substring_index(sqlite3_context *context, int count, sqlite3_value *
                   (wanted > 0 ? before_delimiter : after_delimiter)(text, delimiter, wanted));
 }
 
-/* text, what to remove at its start, and what at its end */
+/* text, what to remove, and whether at its start and at its end */
 static void trim(sqlite3_context *context, int count, sqlite3_value **args)
 {
     struct rg_text text = text_argument(args[0]);
-    struct rg_text start = text_argument(args[1]);
-    struct rg_text end = text_argument(args[2]);
+    struct rg_text start = sqlite3_value_int(args[2]) ? text_argument(args[1]) : TEXT("");
+    struct rg_text end = sqlite3_value_int(args[3]) ? text_argument(args[1]) : TEXT("");
 
     if (any_null(count, args))
         return;
@@ -284,6 +284,15 @@ static void round_down(sqlite3_context *context, int count, sqlite3_value **args
         sqlite3_result_double(context, floor(sqlite3_value_double(args[0])));
 }
 
+/* number, digits after the point. The servers round a double's half to the even side. */
+static void round_double(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    double unit = pow(10, sqlite3_value_double(args[1]));
+
+    if (!any_null(count, args))
+        sqlite3_result_double(context, rint(sqlite3_value_double(args[0]) * unit) / unit);
+}
+
 static void round_up(sqlite3_context *context, int count, sqlite3_value **args)
 {
     if (!any_null(count, args))
@@ -332,10 +341,11 @@ static int register_own(sqlite3 *db, locale_t letters)
         { "mysql_locate", 4, locate },
         { "mysql_lower", 1, lower },
         { "mysql_right", 2, right },
+        { "mysql_round_double", 2, round_double },
         { "mysql_substring", 2, substring },
         { "mysql_substring", 3, substring },
         { "mysql_substring_index", 3, substring_index },
-        { "mysql_trim", 3, trim },
+        { "mysql_trim", 4, trim },
         { "mysql_unsigned", 1, to_unsigned },
         { "mysql_upper", 1, upper },
     };

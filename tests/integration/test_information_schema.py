@@ -121,6 +121,9 @@ def test_table_holds_what_the_servers_does(client, direct, name, condition, with
     f"SELECT table_name AS x FROM {TABLES} UNION ALL SELECT 7 ORDER BY x",
     f"(SELECT table_name AS x FROM {TABLES} ORDER BY 1 LIMIT 1) UNION ALL"
     f" (SELECT engine FROM {TABLES} ORDER BY 1 DESC LIMIT 1)",
+    f"SELECT table_name AS t FROM {TABLES} ORDER BY BINARY t",
+    f"SELECT 1 FROM {TABLES} AND table_name COLLATE utf8mb3_general_ci = 'ORDERS'",
+    f"SELECT ROUND(2.5), ROUND(2.5e0), CAST(-2.5 AS SIGNED), ROUND(1.005, 2) FROM {TABLES}",
     f"SELECT table_name FROM {TABLES} ORDER BY FIELD(table_name, 'orders', 'customers') DESC, 1",
 ])
 def test_query_gives_the_servers_answer(client, direct, sql):
@@ -138,6 +141,8 @@ def test_query_gives_the_servers_answer(client, direct, sql):
     (f"SELECT 1 FROM {TABLES} AND version > ALL (SELECT 1)", "ALL"),
     (f"WITH RECURSIVE r AS (SELECT 1 AS n FROM {TABLES} UNION SELECT n FROM r) SELECT n FROM r",
      "recursive"),
+    (f"SELECT 18446744073709551615 FROM {TABLES}", "BIGINT"),
+    (f"SELECT engine AS e FROM {TABLES} UNION SELECT 'a' ORDER BY LOWER(e)", "ordering a set"),
     (f"SELECT id FROM orders, {TABLES}", "both"),
 ])
 def test_what_has_no_equivalent_is_refused_by_name(client, sql, named):
