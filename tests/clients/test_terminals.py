@@ -26,7 +26,7 @@ def stock_command(name, conda_bin, target):
 
 
 def batch(command, target):
-    done = subprocess.run([*command, "--force", "--table", "--safe-updates"], input=SCRIPT,
+    done = subprocess.run([*command, "--force", "--safe-updates"], input=SCRIPT,
                           capture_output=True, encoding="utf-8", timeout=60)
     return [text.replace(target.database, "x" * len(target.database))
             for text in (done.stdout, done.stderr)]
@@ -35,7 +35,7 @@ def batch(command, target):
 @pytest.mark.parametrize("name", ["mariadb", "mysql"])
 def test_stock_client_runs_a_script(name, conda_bin, gateway, tls_gateway, twin):
     direct, _ = batch(stock_command(name, conda_bin, twin), twin)
-    assert "zoë 🦊" in direct and " 500 " in direct
+    assert "zoë 🦊" in direct and "\n500\n" in direct
     for target in (gateway, tls_gateway):
         output, errors = batch(stock_command(name, conda_bin, target), target)
         assert output == direct
