@@ -11,6 +11,7 @@
 #include "common/map.h"
 #include "proxy/base/clock.h"
 #include "proxy/base/log.h"
+#include "proxy/http/linger.h"
 #include "proxy/net/listen.h"
 
 enum {
@@ -29,6 +30,7 @@ struct connections {
     struct map by_evhttp;
     size_t held_bytes;
     uint32_t last_id;
+    struct lingerers lingerers;
     struct event adoption;
     struct event sweep;
 };
@@ -65,6 +67,9 @@ static void on_closed(struct evhttp_connection *evhttp, void *context)
     if (connection->request != NULL && evhttp_request_get_connection(connection->request) == NULL)
         evhttp_request_free(connection->request);
     evbuffer_remove_cb_entry(bufferevent_get_input(connection->events), connection->input_watch);
+    if (connection->held_bytes > 0)
+        linger_add(&connections->lingerers, connections->worker->loop->base,
+                   bufferevent_getfd(connection->events));
     hold(connection, 0);
     map_remove(&connections->by_evhttp, key_of(&evhttp));
     TAILQ_REMOVE(&connections->open, connection, link);
@@ -218,6 +223,7 @@ static void on_sweep(evutil_socket_t fd, short what, void *context)
     }
     while (connections->held_bytes > HTTP_MAX_HELD_BYTES)
         evhttp_connection_free(heaviest(connections)->evhttp);
+    linger_expire(&connections->lingerers, now);
     evconnlistener_enable(connections->listener);
 }
 
@@ -239,8 +245,6 @@ static bool start_listening(struct connections *connections, struct evhttp *http
     evhttp_set_bevcb(http, on_arrival, connections);
     evhttp_set_max_headers_size(http, HTTP_MAX_HEADER_BYTES);
     evhttp_set_max_body_size(http, (ev_ssize_t)worker->access->settings->max_request_bytes);
-    /* A client that is still sending a body that is too long would miss its 413. */
-    evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
     return true;
 }
 
@@ -271,6 +275,7 @@ void connections_free(struct connections *connections)
     on_adoption(-1, 0, connections);
     event_del(&connections->adoption);
     event_del(&connections->sweep);
+    linger_expire(&connections->lingerers, INT64_MAX);
     map_free(&connections->by_evhttp);
     free(connections);
 }

@@ -170,6 +170,13 @@ def test_bad_http_is_refused(gateway, client, sent, status):
     assert client.request("tools/list")
 
 
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_client_that_is_still_sending_gets_its_413(client, chunked):
+    body = b" " * 30_000_000
+    client.connection.request("POST", "/mcp", iter([body]) if chunked else body, client.headers)
+    assert client.response().status == 413
+
+
 def test_idle_strangers_make_room_and_never_displace_an_agent(settings, start_gateway):
     gateway = start_gateway({**settings, "max_connections": 4}, http=True)
     with contextlib.ExitStack() as stack:

@@ -88,6 +88,13 @@ def test_values_are_exact(client, condition, params):
         " varchar enum year").split()
 
 
+def test_no_value_can_break_a_line_or_steer_a_terminal(client):
+    value = "\x1b\x7f\x85\x9b\u2028\u202e"
+    body = client.post(client.call_message(action="query", sql="SELECT ?", params=[value])).body
+    assert body.decode().isprintable()
+    assert document_of(json.loads(body)["result"])["rows"] == [[value]]
+
+
 def test_two_columns_of_one_name_are_both_kept(client):
     result = client.query("SELECT o.id, p.id FROM orders o, people p WHERE o.id = 9 AND p.id = 2")
     assert (result["columns"], result["rows"]) == (["id", "id"], [[9, 2]])

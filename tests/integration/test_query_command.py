@@ -74,6 +74,12 @@ def test_sql_from_standard_input(query, encoding):
     assert query("--csv", input=sql.encode(encoding), text=False).stdout.decode() == "name\nzoë\n"
 
 
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+def test_sql_in_another_encoding_is_not_misread(query, encoding):
+    done = query(input="SELECT id FROM people WHERE name = 'zoë'".encode(encoding), text=False)
+    assert (done.returncode, done.stdout) == (USAGE, b"") and b"UTF-8" in done.stderr
+
+
 def test_show_and_describe_are_filtered(query):
     assert query("--csv", "SHOW TABLES").stdout.split()[1:] == ["orders", "people"]
     described = csv.DictReader(io.StringIO(query("--csv", "DESCRIBE people").stdout))
