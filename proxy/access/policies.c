@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
+#include "proxy/catalog/excerpt.h"
 #include "proxy/metadata/metadata.h"
 
 struct compilation {
     struct policies *policies;
     const struct role_settings *role;
     struct rg_findings findings;
+    struct table_index tables;
     bool failed; /* for lack of memory */
 };
 
@@ -45,12 +47,17 @@ static const struct rg_findings unheard = { .report = ignore_finding };
 
 static struct rg_policy *compile_role(struct compilation *compilation)
 {
-    const struct policies *policies = compilation->policies;
+    struct policies *policies = compilation->policies;
     const struct rg_plugin *plugin = policies->edition->plugin;
     const struct rg_role *role = &compilation->role->role;
-    const struct rg_catalog *contents = policies->contents;
+    const struct rg_catalog *contents =
+        catalog_excerpt(&compilation->tables, role, &policies->arena);
     struct rg_policy *policy = NULL;
 
+    if (contents == NULL) {
+        compilation->failed = true;
+        return NULL;
+    }
     /* Until a server has told its flavour, a role is wrong only if it is wrong for both. */
     if (policies->catalog == NULL && contents->flavor == RG_MARIADB) {
         policy = plugin->policy_new(role, contents, &unheard);
@@ -134,7 +141,8 @@ struct policies *policies_new(struct edition *edition, const struct datasource_s
                               struct catalog *catalog)
 {
     struct policies *policies = calloc(1, sizeof *policies);
-    struct compilation compilation = { policies, NULL, { &compilation, take_finding }, false };
+    struct compilation compilation = { .policies = policies,
+                                       .findings = { &compilation, take_finding } };
 
     if (policies == NULL)
         return NULL;
@@ -146,8 +154,10 @@ struct policies *policies_new(struct edition *edition, const struct datasource_s
         catalog != NULL ? &catalog->contents
                         : catalog_placeholder(datasource->sqlite != NULL ? RG_SQLITE : RG_MARIADB);
     policies->finding_keys.arena = policies->refused_agents.arena = &policies->arena;
-    if (!compile_nothing(policies) || !compile_roles(&compilation))
+    if (!table_index_init(&compilation.tables, policies->contents) || !compile_nothing(policies) ||
+        !compile_roles(&compilation))
         compilation.failed = true;
+    table_index_free(&compilation.tables);
     for (size_t i = 0; i < edition->settings->agent_count && !compilation.failed; i++)
         admit_agent(&compilation, &edition->settings->agents[i]);
     if (!compilation.failed)

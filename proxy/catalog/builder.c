@@ -309,6 +309,11 @@ static int compare_tables(const void *left, const void *right)
     return order != 0 ? order : strcmp(a->name, b->name);
 }
 
+void sort_tables(struct rg_table *tables, size_t count)
+{
+    qsort(tables, count, sizeof *tables, compare_tables);
+}
+
 /* One without columns is a broken view, or was dropped while we read. */
 static void gather_tables(struct builder *builder)
 {
@@ -324,7 +329,7 @@ static void gather_tables(struct builder *builder)
         if (table->column_count > 0)
             tables[contents->table_count++] = *table;
     }
-    qsort(tables, contents->table_count, sizeof *tables, compare_tables);
+    sort_tables(tables, contents->table_count);
     contents->tables = tables;
 }
 

@@ -1,9 +1,5 @@
 #include "proxy/catalog/scope.h"
 
-enum {
-    MAX_WORD_BYTES = 64
-};
-
 static size_t word_length(const char *text)
 {
     return strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$");
@@ -39,7 +35,7 @@ bool scope_add_words(struct scope *scope, const char *text)
     return true;
 }
 
-static bool add_role(struct scope *scope, const struct rg_role *role)
+bool scope_add_role(struct scope *scope, const struct rg_role *role)
 {
     for (size_t i = 0; i < role->table_count; i++) {
         const struct rg_table_rule *rule = &role->tables[i];
@@ -61,20 +57,25 @@ bool scope_add_datasource(struct scope *scope, const struct settings *settings,
 {
     for (size_t i = 0; i < settings->role_count; i++) {
         if (settings->roles[i].datasource == datasource &&
-            !add_role(scope, &settings->roles[i].role))
+            !scope_add_role(scope, &settings->roles[i].role))
             return false;
     }
     return true;
 }
 
-/* A name that is not one plain word could be quoted or folded in ways that we do not follow. */
+struct rg_text scope_word(const char *name, char folded[MAX_WORD_BYTES])
+{
+    size_t len = word_length(name);
+
+    return name[len] == '\0' && len <= MAX_WORD_BYTES ? fold(name, len, folded) : text_of(NULL);
+}
+
 static bool may_be_named(const struct scope *scope, const char *name)
 {
     char folded[MAX_WORD_BYTES];
-    size_t len = word_length(name);
+    struct rg_text word = scope_word(name, folded);
 
-    return name[len] != '\0' || len > MAX_WORD_BYTES ||
-           map_get(&scope->words, fold(name, len, folded)) != NULL;
+    return word.data == NULL || map_get(&scope->words, word) != NULL;
 }
 
 bool scope_has_schema(const struct scope *scope, const char *schema)

@@ -6,6 +6,10 @@
 #include "common/map.h"
 #include "proxy/settings/settings.h"
 
+enum {
+    MAX_WORD_BYTES = 64
+};
+
 /* A zeroed scope is empty. */
 struct scope {
     struct map words; /* in lower case */
@@ -14,11 +18,15 @@ struct scope {
     bool all_tables; /* of the schemas that it has */
 };
 
-/* Both copy what they keep. False if out of memory. */
+/* These copy what they keep. False if out of memory. */
 MUST_CHECK bool scope_add_words(struct scope *scope, const char *text);
+MUST_CHECK bool scope_add_role(struct scope *scope, const struct rg_role *role);
 MUST_CHECK bool scope_add_datasource(struct scope *scope, const struct settings *settings,
                                      const struct datasource_settings *datasource);
 
+/* `name` in lower case, or absent if it is not one plain word. Such a name could be quoted or
+ * folded in ways that we do not follow, so every scope has it. */
+struct rg_text scope_word(const char *name, char folded[MAX_WORD_BYTES]);
 bool scope_has_schema(const struct scope *scope, const char *schema);
 bool scope_has_table(const struct scope *scope, const char *schema, const char *table);
 void scope_free(struct scope *scope);
