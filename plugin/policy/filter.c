@@ -76,6 +76,11 @@ bool grant_filter(struct compiler *compiler, struct grant *grant, bool has_colum
     struct query *filter = bind_condition(&sql.check, grant->stored, unbound.where);
     if (!trusted_bound(&sql, filter, grant->guard))
         return false;
+    if (filter->aggregated || filter->windowed)
+        return report(compiler, RG_FINDING_ERROR, sql.origin,
+                      "%s is tested on one row at a time; put aggregates and window functions in "
+                      "a subquery",
+                      sql.subject);
     grant->guard->filter = filter;
     ignore_telling_indexes(&sql, filter, filter->from, grant->guard);
     return pin_columns(compiler, grant);

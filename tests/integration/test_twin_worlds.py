@@ -1,0 +1,137 @@
+"""Hidden data has no effect on any reply, and the replies are right.
+
+TWIN_SEEDS=FIRST:LAST runs other queries, or more.
+"""
+import collections
+import contextlib
+import decimal
+import os
+
+import pytest
+
+from harness import BUILD
+from harness.raw import ServerError
+from stores import ALL_FLAVOURS, as_text, ask, open_stores
+from twins.metadata import TABLES, metadata_statements
+from twins.queries import queries
+from twins.worlds import MOST_ROWS, Worlds
+
+SEEDS = range(*map(int, os.environ.get("TWIN_SEEDS", "0:2000").split(":")))
+FENCES = [b" LIMIT 18446744073709551615", b" LIMIT -1 OFFSET 0"]
+# Whether an expression that fails on a visible value is reached is up to the plan.
+VALUE_ERRORS = {1104, 1105, 1139, 1690, 3141, 3143, 3146, 3854, *range(3684, 3701)}
+
+
+@pytest.fixture(scope="module", params=ALL_FLAVOURS)
+def worlds(request, server_of, tmp_path_factory):
+    with open_stores(request.param, server_of, tmp_path_factory) as stores:
+        yield Worlds(stores)
+
+
+@contextlib.contextmanager
+def twin_clients(worlds, **settings):
+    with (worlds.gateway(**settings) as gateway, worlds.connect(gateway, 0) as first,
+          worlds.connect(gateway, 1) as second):
+        yield first, second
+
+
+@pytest.fixture(scope="module")
+def clients(worlds):
+    with twin_clients(worlds) as both:
+        yield both
+
+
+def difference(worlds, seen):
+    """Takes what was seen in each world, and overlooks only the name of its database."""
+    first, second = (repr(each).replace(store.name, "world")
+                     for each, store in zip(seen, worlds.twins))
+    if first == second:
+        return None
+    start = max(0, len(os.path.commonprefix([first, second])) - 40)
+    return f"{first[start:start + 200]}\n  against {second[start:start + 200]}"
+
+
+def ask_both(worlds, clients, sql, parameters):
+    """World 1's reply, and how world 0's differs from it."""
+    seen = [(ask(client, sql, parameters), client.query("SHOW WARNINGS").rows)
+            for client in clients]
+    return seen[1][0], difference(worlds, seen)
+
+
+def comparable(rows, is_ordered):
+    """A constant's type may differ between a column that is stored and one that is computed."""
+    def cell(text):
+        try:
+            return f"{float(decimal.Decimal(text)) + 0.0:.6g}"
+        except (decimal.InvalidOperation, TypeError):
+            return repr(text)
+
+    cells = [tuple(map(cell, row)) for row in as_text(rows)]
+    return cells if is_ordered else sorted(cells)
+
+
+def fault_in(reply, query, expected):
+    if reply.error is None:
+        found, wanted = (comparable(rows, query.is_ordered) for rows in (reply.rows, expected))
+        return None if found == wanted else f"{found[:5]} for {wanted[:5]}"
+    is_fair = reply.error.number in VALUE_ERRORS or " mask" in reply.error.message
+    return None if is_fair else f"{reply.error}, though the copy answers"
+
+
+@pytest.mark.timeout(0 if "TWIN_SEEDS" in os.environ else 300)
+def test_replies_are_the_same_in_both_worlds_and_those_of_a_copy(worlds, clients):
+    counts, leaks, faults = collections.Counter(), [], []
+    for seed, query in queries(SEEDS, worlds.flavour):
+        subject = f"seed {seed}: {query.sql} with {query.parameters}"
+        reply, leak = ask_both(worlds, clients, query.sql, query.parameters)
+        counts[reply.error.number if reply.error else "answered"] += 1
+        counts["prepared"] += bool(query.parameters)
+        if leak:
+            leaks.append(f"{subject}\n  leaks: {leak}")
+
+        expected = worlds.copy.rows(query.sql, query.parameters) if query.is_defined else None
+        if expected is not None and len(expected) <= MOST_ROWS:
+            counts["compared"] += reply.error is None
+            if fault := fault_in(reply, query, expected):
+                faults.append(f"{subject}\n  is wrong: {fault}")
+    print(worlds.flavour, dict(counts.most_common()))
+    assert not leaks and not faults, "\n".join(
+        [f"{len(leaks)} leaks and {len(faults)} wrong answers", *leaks[:20], *faults[:20]])
+    assert counts["answered"] > 0.6 * len(SEEDS)
+    assert counts["compared"] > 0.25 * len(SEEDS)
+    assert counts["prepared"] > 0.1 * len(SEEDS)
+
+
+def test_metadata_is_the_same_in_both_worlds(worlds, clients):
+    rows = []
+    for sql, parameters in metadata_statements():
+        reply, leak = ask_both(worlds, clients, sql, parameters)
+        assert leak is None, sql
+        rows += reply.rows
+    assert "person_id" in str(rows)
+    for hidden in "secret", "tenant", "payroll", "tickets", "CANARY":
+        assert hidden not in str(rows)
+
+
+def test_field_lists_are_the_same_in_both_worlds(worlds, clients):
+    def fields(client, table):
+        try:
+            return client.field_list(table)
+        except ServerError as error:
+            return error.reply
+
+    for table in TABLES:
+        assert difference(worlds, [fields(client, table) for client in clients]) is None
+    assert [column.name for column in fields(clients[1], "mine")] == ["id", "n", "big", "body"]
+
+
+def test_the_worlds_can_be_told_apart_without_the_fence(worlds, tmp_path):
+    plugin = (BUILD / "readgate_policy.so").read_bytes()
+    for fence in FENCES:
+        assert fence in plugin
+        plugin = plugin.replace(fence, b" " * len(fence))
+    (tmp_path / "unfenced.so").write_bytes(plugin)
+    with twin_clients(worlds, plugin=tmp_path / "unfenced.so") as clients:
+        replies = (ask_both(worlds, clients, query.sql, query.parameters)
+                   for _, query in queries(SEEDS, worlds.flavour))
+        assert any(leak and reply.error for reply, leak in replies)

@@ -1,0 +1,298 @@
+"""Seeded queries. Half keep failing expressions out of conditions, and so tend to go unfenced."""
+import dataclasses
+import random
+import re
+
+from .worlds import DAYS, ROWS, VISIBLE, WORDS, hashed, literal
+
+LITERALS = {
+    "int": [*range(7), 12, 999, 2147483647, -1], "number": [0.5, 2.25, 7.75, 3],
+    "text": [*WORDS, "CANARY", "C", "c3", "c4", "CANARY4", "", "é😀"],
+    "date": [*DAYS, "2024-01-03", "9999-01-01", "2024-02-30", "soon"],
+}
+SERVER_FORMS = {
+    "calm": {
+        "int": ["{int} + {int}", "{int} - {int}", "{int} * {int}", "-{int}", "{int} % {int}",
+                "LENGTH({text})", "YEAR({date})", "DATEDIFF({date}, {date})", "ABS({int})",
+                "COALESCE({int}, {int})", "IF({test}, {int}, {int})", "NULLIF({int}, {int})"],
+        "number": ["{number} * {int}", "{number} / 4", "ROUND({number}, 1)", "FLOOR({number})",
+                   "{number} + {number}"],
+        "text": ["LOWER({text})", "LEFT({text}, 2)", "CONCAT({text}, {int})", "TRIM({text})",
+                 "CASE WHEN {test} THEN {text} ELSE {text} END", "DATE_FORMAT({date}, '%Y-%d')",
+                 "CASE {int} WHEN {int} THEN {text} END"],
+        "date": ["DATE({date})", "{date} + INTERVAL 1 DAY", "DATE_SUB({date}, INTERVAL 9 YEAR)"],
+    },
+    "failing": {
+        "int": ["{int} * 4611686018427387", "{int} + 9223372036854770000", "{int} DIV {int}",
+                "FLOOR(EXP({int})) > 0", "EXP(IF({text} LIKE 'C%', 1000, 0)) > 0",
+                "CAST({int} AS UNSIGNED) - 9", "JSON_LENGTH({text})", "'a' REGEXP {text}",
+                "{text} = x'ff'", "{text} COLLATE utf8mb4_bin = {text}", "COT({int} - 999) > 0",
+                "LENGTH(REPEAT('a', IF({int} > 900, 2000000000, 1)))",
+                # Two errors on visible rows: the one that comes first shows the order of reading.
+                "IF({int} % 3, EXP(1000 + LENGTH({text})), 'a' REGEXP CONCAT('(', {text}))"],
+        "number": ["{number} * 1e300 / 1e300", "POW({number}, 2)", "{text} + 0"],
+        "text": ["JSON_UNQUOTE(JSON_EXTRACT('[1]', IF({int} > 900, {text}, '$[0]')))",
+                 "CAST({text} AS CHAR(2))", "REPLACE({text}, 'a', 'bb')"],
+        "date": ["CAST({text} AS DATETIME)", "{date} + INTERVAL {int} YEAR"],
+    },
+}
+SQLITE_FORMS = {
+    "calm": {
+        "int": ["{int} + {int}", "{int} * {int}", "-{int}", "{int} % {int}", "length({text})",
+                "coalesce({int}, {int})", "iif({test}, {int}, {int})", "CAST({text} AS INTEGER)"],
+        "number": ["{number} * {int}", "{number} / 4.0", "round({number}, 1)"],
+        "text": ["lower({text})", "substr({text}, 1, 2)", "strftime('%Y-%d', {date})",
+                 "CASE WHEN {test} THEN {text} ELSE {text} END"],
+        "date": ["date({date})", "datetime({date}, '+1 day')"],
+    },
+    "failing": {
+        "int": ["abs({int})", "json_array_length({text})",
+                "abs(iif({text} LIKE 'C%', -9223372036854775807 - 1, 0))",
+                "'a' LIKE 'a' ESCAPE iif({int} > 900, 'xx', 'x')"],
+        "number": ["abs({int}) * 0.5"],
+        "text": ["json_extract('[1]', iif({int} > 900, {text}, '$[0]'))", "{text} || {int}"],
+        "date": ["date(json_extract({text}, '$'))"],
+    },
+}
+HIDDEN_NAMES = ["secret", "tenant", "owner", "extra", "_rowid_", "_rowid"]
+MARKED_LITERAL = re.compile(r"«(\d+)»")
+
+
+@dataclasses.dataclass
+class Query:
+    sql: str
+    parameters: list
+    is_ordered: bool    # by all of its columns
+    is_defined: bool    # SQL leaves no choice of values or of rows
+
+
+class Generator:
+    def __init__(self, seed, flavour):
+        self.rng = random.Random(seed)
+        self.flavour = flavour
+        self.forms = SQLITE_FORMS if flavour == "sqlite" else SERVER_FORMS
+        self.is_wild = self.chance(0.5)
+        self.literals = []
+        self.tables = dict(VISIBLE)
+        self.alias_count = 0
+        self.is_defined = True
+
+    def chance(self, probability):
+        return self.rng.random() < probability
+
+    def pick(self, choices):
+        return self.rng.choice(list(choices))
+
+    def given(self, value):
+        self.literals.append(value)
+        return f"«{len(self.literals) - 1}»"
+
+    def column(self, scope, kind):
+        alias, columns = self.pick(scope)
+        if self.chance(0.002):
+            self.is_defined = False
+            return self.pick(HIDDEN_NAMES)
+        fitting = [name for name in columns if columns[name] == kind]
+        if not fitting:
+            return self.given(self.pick(LITERALS.get(kind, WORDS)))
+        return f"{alias}.{self.pick(fitting)}"
+
+    def value(self, scope, kind, depth, may_fail):
+        if self.chance(0.04):
+            # Servers convert mismatched types in ways that depend on the plan.
+            self.is_defined = False
+            kind = self.pick([*LITERALS, "masked"])
+        if depth == 0 or kind not in LITERALS or self.chance(0.4):
+            if kind in LITERALS and self.chance(0.2):
+                return self.given(self.pick(LITERALS[kind]))
+            return self.column(scope, kind)
+        if may_fail and kind == "int" and self.chance(0.1):
+            inner = [self.source(0)[1]]
+            return (f"(SELECT {self.pick(['MAX({})', 'COUNT({})'])} FROM {self.text_of(inner)}"
+                    .format(self.column(inner, "int"))
+                    + f" WHERE {self.test(inner + scope, 1, self.is_wild)})")
+        form = self.pick(self.forms["failing" if may_fail and self.chance(0.6) else "calm"][kind])
+        return "(" + re.sub(r"{(\w+)}", lambda hole: (
+            self.test(scope, 0, may_fail) if hole[1] == "test"
+            else self.value(scope, hole[1], depth - 1, may_fail)), form) + ")"
+
+    def operand(self, scope, kind):
+        """A literal, now and then of another type, or a column."""
+        if self.chance(0.15):
+            return self.column(scope, kind)
+        if self.chance(0.1):
+            self.is_defined = False
+            return self.given(self.pick([None, b"\xff", *LITERALS[self.pick(LITERALS)]]))
+        value = self.pick(LITERALS[kind])
+        self.is_defined &= kind != "date" or value in DAYS
+        return self.given(value)
+
+    def lookup(self, scope):
+        alias, columns = self.pick(scope)
+        ids = [self.given(self.rng.randrange(1, 13)) for _ in range(3)]
+        if "code" in columns and self.chance(0.3):
+            return f"{alias}.code = {self.given(self.pick(['c3', 'c4', 'CANARY4', 'CANARY6']))}"
+        if "token" in columns and self.chance(0.3):
+            return f"{alias}.token = '{hashed('t3')}'"
+        return self.pick([f"{alias}.id = {ids[0]}", f"{alias}.id IN ({', '.join(ids)})"])
+
+    def test(self, scope, depth, may_fail):
+        if depth > 0 and self.chance(0.6):
+            left, right = (self.test(scope, depth - 1, may_fail) for _ in range(2))
+            return self.pick([f"{left} AND {right}"] * 3
+                             + [f"({left} OR {right})", f"NOT ({left} AND {right})"])
+        if self.chance(0.2):
+            return self.lookup(scope)
+        if may_fail and depth > 0 and self.chance(0.3):
+            return self.subquery_test(scope)
+        kind = self.pick(["int", "int", "text", "text", "number", "date"])
+        value = self.value(scope, kind, 2 if may_fail else int(self.chance(0.3)), may_fail)
+        form = self.pick(["= {}", "> {}", "<= {}", "<> {}", "IN ({}, {})", "BETWEEN {} AND {}",
+                          "IS NOT NULL", "> {}", "LIKE"])
+        if form == "LIKE":
+            return f"{self.column(scope, 'text')} LIKE {self.given(self.pick(['C%', '%t', '_']))}"
+        return f"{value} " + form.format(*(self.operand(scope, kind)
+                                           for _ in range(form.count("{"))))
+
+    def subquery_test(self, scope):
+        inner = [self.source(0)[1]]
+        rest = f"FROM {self.text_of(inner)} WHERE {self.test(inner + scope, 1, True)}"
+        negation = self.pick(["", "NOT "])
+        if self.chance(0.5):
+            return f"{negation}EXISTS (SELECT 1 {rest})"
+        return (f"{self.column(scope, 'int')} {negation}IN"
+                f" (SELECT {self.value(inner, 'int', 1, True)} {rest})")
+
+    def text_of(self, scope):
+        return self.source_texts[scope[0][0]]
+
+    def source(self, depth):
+        self.alias_count += 1
+        alias = f"t{self.alias_count}"
+        if depth > 0 and self.chance(0.15):
+            columns = {"id": "int", "n": "int", "body": "text"}
+            text = f"({self.select(columns, depth - 1, self.is_wild)}) AS {alias}"
+        else:
+            name = self.pick([*self.tables, "orders", "orders", "orders"])
+            if self.chance(0.003):
+                name = self.pick(["payroll", "tickets", "extra"])
+            columns, text = self.tables.get(name, VISIBLE["totals"]), f"{name} AS {alias}"
+        self.source_texts[alias] = text
+        return text, (alias, columns)
+
+    def joined(self, depth):
+        text, first = self.source(depth)
+        scope = [first]
+        if self.chance(0.03):
+            constant = f"(SELECT {self.given(self.pick(LITERALS['int']))} AS k) AS one"
+            text = f"{constant} JOIN {text} ON {first[0]}.n = one.k"
+            return text, scope
+        for _ in range(self.pick([0, 0, 0, 1, 1, 2])):
+            more, entry = self.source(depth)
+            if len(scope) == 1 and self.chance(0.15):
+                text += self.pick([f" NATURAL JOIN {more}", f" NATURAL LEFT JOIN {more}",
+                                   f" JOIN {more} USING (n)"])
+                return text, scope + [entry]
+            condition = f"{entry[0]}.id = {self.column(scope, 'int')}"
+            if self.chance(0.3):
+                condition = f"{self.column([entry], 'int')} = {self.pick(scope)[0]}.id"
+            scope.append(entry)
+            if self.chance(0.3):
+                condition += f" AND {self.test(scope, 0, self.is_wild)}"
+            join = self.pick(["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN"])
+            text += f" {join} {more} ON {condition}"
+        return text, scope
+
+    def aggregate(self, scope, kind, may_fail):
+        if kind not in LITERALS:
+            return f"COUNT({self.column(scope, kind)})"
+        value = self.value(scope, kind, 1, may_fail)
+        if kind == "text" and self.chance(0.3):
+            self.is_defined = False
+            return f"GROUP_CONCAT({value})"
+        forms = ["MIN({})", "MAX({})"]
+        if kind == "int":
+            forms += ["SUM({})", "COUNT(*)", "COUNT(DISTINCT {})"]
+        return self.pick(forms).format(value)
+
+    def select(self, columns, depth, may_fail):
+        """`may_fail` is for the select list and the sort keys."""
+        source, scope = self.joined(depth)
+        kinds = list(columns.values())
+        tail = f" WHERE {self.test(scope, 2, self.is_wild)}" if self.chance(0.85) else ""
+        values = [self.value(scope, kind, self.pick([0, 0, 1, 2]), may_fail) for kind in kinds]
+        if self.chance(0.3):
+            values = [self.aggregate(scope, kind, may_fail) for kind in kinds]
+            if self.chance(0.7):
+                values[0] = self.value(scope, kinds[0], int(self.chance(0.3)), may_fail)
+                tail += " GROUP BY 1"
+            elif self.flavour != "mysql" and self.chance(0.2):
+                self.is_defined = False
+                values[0] = self.value(scope, kinds[0], 1, may_fail)
+            if self.chance(0.3):
+                tail += f" HAVING {self.aggregate(scope, 'int', may_fail)} > {self.given(1)}"
+        elif self.chance(0.05):
+            key = self.value(scope, "int", 1, may_fail)
+            values[0] = f"DENSE_RANK() OVER (ORDER BY {key} + 0)"
+        elif self.chance(0.2):
+            self.sort_key = f"{self.value(scope, 'int', 1, may_fail)} + 0", depth
+        items = ", ".join(f"{value} AS {name}" for name, value in zip(columns, values))
+        return f"SELECT {'DISTINCT ' if self.chance(0.08) else ''}{items} FROM {source}{tail}"
+
+    def with_clause(self):
+        """A CTE that takes the name of a visible or a hidden table."""
+        name = self.pick(["orders", "payroll", "tickets", "recent"])
+        columns = {"id": "int", "n": "int", "body": "text"}
+        own = self.tables.pop(name, None) if self.flavour == "sqlite" else None
+        body = self.select(columns, 0, self.is_wild)
+        if own is not None:
+            body = body.replace("orders AS", "main.orders AS")
+        self.tables[name] = columns
+        return f"WITH {name} AS ({body}) "
+
+    def statement(self):
+        self.source_texts, self.sort_key = {}, None
+        names = self.rng.sample(["a", "b", "c", "secret", "tenant"], self.rng.randrange(1, 4))
+        columns = {name: self.pick([*LITERALS, "int", "int", "text"]) for name in names}
+        if self.chance(0.2):
+            columns["m"] = self.pick(["masked", "hash"])
+        sql = self.with_clause() if self.chance(0.1) else ""
+        if self.chance(0.04):
+            source, scope = self.joined(1)
+            return f"{sql}SELECT * FROM {source} WHERE {self.test(scope, 1, self.is_wild)}", False
+        sql += self.select(columns, 2, self.chance(0.6))
+        keys = [f"{key}{self.pick(['', ' DESC'])}" for key in
+                (self.pick([name, place + 1]) for place, name in enumerate(names))]
+        if self.chance(0.1):
+            operator = self.pick(["UNION ALL", "UNION", "EXCEPT", "INTERSECT"])
+            sql += f" {operator} {self.select(columns, 1, self.is_wild)}"
+        elif self.sort_key is not None and self.sort_key[1] == 2 and "DISTINCT" not in sql:
+            keys.insert(0, self.sort_key[0])
+        keys = keys[:self.pick([0, 1, 9, 9])]
+        is_ordered = len(keys) > len(columns) or (len(keys) == len(columns) and "+" not in keys[0])
+        sql += f" ORDER BY {', '.join(keys)}" if keys else ""
+        if self.chance(0.25):
+            self.is_defined &= is_ordered
+            sql += f" LIMIT {self.rng.randrange(1, ROWS // 4)}"
+        return sql, is_ordered
+
+    def query(self):
+        marked, is_ordered = self.statement()
+        parameters = []
+
+        def inline(match):
+            value = self.literals[int(match[1])]
+            return f"x'{value.hex()}'" if isinstance(value, bytes) else literal(value)
+
+        def bind(match):
+            if self.chance(0.5):
+                return inline(match)
+            parameters.append(self.literals[int(match[1])])
+            return "?"
+
+        sql = MARKED_LITERAL.sub(bind if self.chance(0.25) else inline, marked)
+        return Query(sql, parameters, is_ordered, self.is_defined)
+
+
+def queries(seeds, flavour):
+    return ((seed, Generator(seed, flavour).query()) for seed in seeds)

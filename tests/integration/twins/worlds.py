@@ -1,0 +1,231 @@
+"""The twin databases, the policy on them, and a copy that holds only what the agent may see."""
+import hashlib
+import random
+
+from harness import Gateway, agent, role
+from harness.raw import raw_connect
+
+KEY = "the key of the mäsks"
+MOST_ROWS = 60
+
+STORED = {
+    "orders": "id INT PRIMARY KEY, tenant VARCHAR(9), person_id INT, n INT, big BIGINT,"
+              " amount DECIMAL(10, 2), ratio DOUBLE, code VARCHAR(20) UNIQUE, body VARCHAR(40),"
+              " doc TEXT, made DATETIME, pin VARCHAR(9), secret INT",
+    "shifts": "id INT, tenant VARCHAR(9), owner VARCHAR(9), n INT UNSIGNED, ratio FLOAT,"
+              " body VARCHAR(40) CHARACTER SET latin1, made DATETIME, secret INT",
+    "notes": "id INT PRIMARY KEY, order_id INT, n INT, big BIGINT, body VARCHAR(40), secret INT",
+    "people": "id INT PRIMARY KEY, n INT, body VARCHAR(40), email VARCHAR(60), card BIGINT,"
+              " pin VARCHAR(9), token VARCHAR(9), memo VARCHAR(9), secret INT",
+    "items": "id INT PRIMARY KEY, order_id INT, n INT, big BIGINT, body VARCHAR(40), made DATETIME",
+    "tickets": "id INT PRIMARY KEY, owner VARCHAR(9), n INT, big BIGINT, body VARCHAR(40),"
+               " secret INT",
+    "payroll": "id INT PRIMARY KEY, n INT, body VARCHAR(40)",
+}
+INDEXES = {
+    "orders": ["tenant, made", "person_id", "n", "body", "made", "secret", "amount, secret"],
+    "shifts": ["id", "n", "body", "made", "tenant"],
+    "notes": ["order_id", "n", "secret"],
+    "people": ["email", "card", "n, secret"],
+    "items": ["order_id"],
+    "tickets": ["n", "owner, secret"],
+}
+VISIBLE = {
+    "orders": {"id": "int", "person_id": "int", "n": "int", "big": "int", "amount": "number",
+               "ratio": "number", "code": "text", "body": "text", "doc": "text", "made": "date",
+               "pin": "masked"},
+    "shifts": {"id": "int", "n": "int", "ratio": "number", "body": "text", "made": "date"},
+    "notes": {"id": "int", "order_id": "int", "n": "int", "big": "int", "body": "text"},
+    "people": {"id": "int", "n": "int", "body": "text", "email": "masked", "card": "masked",
+               "pin": "masked", "token": "hash", "memo": "masked"},
+    "items": {"id": "int", "order_id": "int", "n": "int", "big": "int", "body": "text",
+              "made": "date"},
+    "mine": {"id": "int", "n": "int", "big": "int", "body": "text"},
+    "totals": {"id": "int", "n": "int", "body": "text"},
+}
+RULES = {
+    "orders": {"filter": "tenant = :tenant", "masks": [{"column": "pin", "kind": "redact"}]},
+    "shifts": {"filter": "tenant = :tenant OR owner = :agent"},
+    "notes": {"filter": "order_id IN (SELECT id FROM orders WHERE tenant = :tenant)"},
+    "people": {"masks": [{"column": column, "kind": kind} for column, kind in [
+        ("email", "email"), ("card", "last4"), ("pin", "redact"), ("token", "hash"),
+        ("memo", "null")]]},
+    "items": {},
+}
+VIEWS = {
+    "mine": "SELECT id, n, big * 2 AS big, body FROM tickets WHERE owner = :agent",
+    "totals": "SELECT n AS id, COUNT(*) AS n, MAX(body) AS body FROM tickets"
+              " WHERE owner = :agent GROUP BY n",
+}
+COPIED = {
+    "orders": STORED["orders"].replace(" tenant VARCHAR(9),", "").replace(", secret INT", ""),
+    "shifts": STORED["shifts"].replace(" tenant VARCHAR(9), owner VARCHAR(9),", "")
+                              .replace(", secret INT", ""),
+    "notes": STORED["notes"].replace(", secret INT", ""),
+    "people": "id INT PRIMARY KEY, n INT, body VARCHAR(40), email VARCHAR(60), card VARCHAR(9),"
+              " pin VARCHAR(9), token VARCHAR(32), memo VARCHAR(9)",
+    "items": STORED["items"],
+    "mine": "id INT, n INT, big BIGINT, body VARCHAR(40)",
+    "totals": "id INT, n BIGINT, body VARCHAR(40)",
+}
+
+WORDS = ["1", "2", "30", "ant", "bee", "cat", "dog"]
+DAYS = [f"2024-01-{day:02} 00:00:00" for day in range(1, 10)]
+ROWS = 40
+
+
+def hashed(value, key=KEY):
+    inner = hashlib.sha256(value if isinstance(value, bytes) else str(value).encode())
+    return hashlib.sha256((key + inner.hexdigest()).encode()).hexdigest()[:32]
+
+
+def is_visible(row_id):
+    return row_id % 2 == 1
+
+
+def harmless_values(rng):
+    return {"n": rng.choice([None, *range(6)]), "big": rng.randrange(-5, 50),
+            "amount": rng.randrange(40) / 4, "ratio": rng.randrange(1, 9) / 2,
+            "body": rng.choice([None, *WORDS]), "doc": rng.choice(["[1]", '{"a": 2}', None]),
+            "made": rng.choice([None, *DAYS])}
+
+
+def poisonous_values(rng):
+    """Values on which expressions fail or warn, and which skew the indexes."""
+    return {"n": rng.choice([2, 999, 999, 2147483647]), "big": rng.choice([2**63 - 1, -2**63]),
+            "amount": 99999999.75, "ratio": 1.7e308, "body": rng.choice(["CANARY", "C(", "cat"]),
+            "doc": "{CANARY",
+            "made": rng.choice([DAYS[2], "9999-12-31 23:59:59", "0000-00-00"])}
+
+
+def make_row(table, row_id, world):
+    """Odd ids are the agent's. World 1 has other hidden rows, partly under other ids."""
+    shared = random.Random(f"{table} {row_id}")
+    private = random.Random(f"{table} {row_id} {world}")
+    hidden = table == "payroll" or (table not in ("people", "items") and not is_visible(row_id))
+    rng = private if hidden else shared
+    row = poisonous_values(rng) if hidden and world == 1 else harmless_values(rng)
+    order = rng.randrange(1, ROWS, 2) + hidden if table == "notes" else rng.randrange(1, ROWS)
+    local = "".join(private.choices("abcxyz", k=private.randrange(6)))
+    present = row_id % 7 != 0
+    return {
+        **row, "id": row_id + (100 if hidden and world == 1 and row_id % 4 == 0 else 0),
+        "tenant": "other" if hidden else "acme", "owner": "other" if hidden else "agent",
+        "person_id": rng.randrange(1, ROWS), "order_id": order, "secret": private.randrange(99),
+        "code": f"{'CANARY' if hidden and world == 1 else 'c'}{row_id}",
+        "email": f"{shared.choice('ab')}{local}@example.com" if present else None,
+        "card": private.randrange(1, 10**12) * 10**4 + 1000 + row_id if present else None,
+        "pin": local if present else None, "memo": private.choice([None, local]),
+        "token": f"t{row_id % 9}" if present else None,
+    }
+
+
+def stored_rows(world):
+    return {table: [make_row(table, row_id, world) for row_id in range(1, ROWS + 1)]
+            for table in STORED}
+
+
+def masked(person):
+    if person["email"] is None:
+        return {**person, "memo": None}
+    return {**person, "email": person["email"][0] + "***@example.com", "pin": "***", "memo": None,
+            "card": "***" + str(person["card"])[-4:], "token": hashed(person["token"])}
+
+
+def visible_rows():
+    """Worked out here, without SQL, so that the gateway has no part in it."""
+    stored = stored_rows(0)
+    own = {table: [row for row in rows if is_visible(row["id"])] for table, rows in stored.items()}
+    groups = {}
+    for row in own["tickets"]:
+        groups.setdefault(row["n"], []).append(row["body"])
+    return {
+        "orders": [{**row, "pin": None if row["pin"] is None else "***"} for row in own["orders"]],
+        "shifts": own["shifts"], "notes": own["notes"], "items": stored["items"],
+        "people": [masked(row) for row in stored["people"]],
+        "mine": [{**row, "big": row["big"] * 2} for row in own["tickets"]],
+        "totals": [{"id": n, "n": len(bodies), "body": max(filter(None, bodies), default=None)}
+                   for n, bodies in groups.items()],
+    }
+
+
+def literal(value):
+    return "NULL" if value is None else repr(value)
+
+
+def script(definitions, rows, indexes):
+    statements = []
+    for table, definition in definitions.items():
+        names = [part.split()[0] for part in definition.replace("(10, 2)", "").split(", ")]
+        values = ", ".join(f"({', '.join(literal(row[name]) for name in names)})"
+                           for row in rows[table])
+        statements += [f"CREATE TABLE {table} ({definition})",
+                       f"INSERT INTO {table} VALUES {values}"]
+        statements += [f"CREATE INDEX {table}_{number} ON {table} ({columns})"
+                       for number, columns in enumerate(indexes.get(table, []))]
+    return ";\n".join(statements)
+
+
+def in_dialect(flavour, statements):
+    text = ";\n".join(statements)
+    if flavour == "sqlite":
+        return (text.replace("id INT PRIMARY", "id INTEGER PRIMARY")
+                .replace(" CHARACTER SET latin1", ""))
+    return f"SET sql_mode = ''; {text}"
+
+
+def hidden_additions(flavour):
+    """What only world 1 has, and what metadata must therefore not show."""
+    return [
+        "CREATE TABLE extra (id INT PRIMARY KEY, order_id INT,"
+        " FOREIGN KEY (order_id) REFERENCES orders (id))",
+        "CREATE VIEW extras AS SELECT id FROM extra",
+        "ALTER TABLE people ADD extra INT REFERENCES extra (id)"
+        if flavour == "sqlite" else
+        "ALTER TABLE people ADD extra INT COMMENT 'CANARY' AFTER id,"
+        " ADD FOREIGN KEY (extra) REFERENCES extra (id), ALTER pin SET DEFAULT 'CANARY',"
+        " MODIFY memo VARCHAR(99)",
+        "CREATE UNIQUE INDEX extra_key ON people (body, extra, email)",
+        "ALTER TABLE items ADD extra INT" + ("" if flavour == "sqlite" else " FIRST"),
+        "CREATE TRIGGER extra_trigger AFTER DELETE ON orders FOR EACH ROW"
+        + (" BEGIN DELETE FROM extra; END" if flavour == "sqlite" else " DELETE FROM extra"),
+    ]
+
+
+def world_script(world, flavour):
+    analysis = "ANALYZE" if flavour == "sqlite" else f"ANALYZE TABLE {', '.join(STORED)}"
+    return in_dialect(flavour, [script(STORED, stored_rows(world), INDEXES),
+                                *(hidden_additions(flavour) if world == 1 else []), analysis])
+
+
+def policy(store):
+    tables = [{"schema": store.schema, "table": table, "columns": list(VISIBLE[table]), **rule}
+              for table, rule in RULES.items()]
+    views = [{"schema": store.schema, "view": view, "sql": sql} for view, sql in VIEWS.items()]
+    return role(*tables, name=store.name, datasource=store.name, views=views,
+                mask_key_env="MASK_KEY")
+
+
+class Worlds:
+    def __init__(self, stores):
+        self.flavour = stores.flavour
+        if self.flavour == "mariadb":
+            # It sorts tied rows of a table in memory by their addresses, which differ by chance.
+            stores.server.run("SET GLOBAL tmp_memory_table_size = 0")
+            stores.stack.callback(stores.server.run, "SET GLOBAL tmp_memory_table_size = DEFAULT")
+        self.twins = [stores.new(world_script(world, self.flavour)) for world in range(2)]
+        self.copy = stores.new(in_dialect(self.flavour, [script(COPIED, visible_rows(), {})]))
+
+    def gateway(self, **settings):
+        limits = {"max_rows": MOST_ROWS, "on_overflow": "truncate", "timeout_ms": 50000}
+        return Gateway({
+            "datasources": [store.source for store in self.twins],
+            "roles": [policy(store) for store in self.twins],
+            "agents": [agent(roles=[store.name for store in self.twins],
+                             attributes={"tenant": "acme"}, limits=limits)],
+            **settings,
+        }, env={"MASK_KEY": KEY})
+
+    def connect(self, gateway, world):
+        store = self.twins[world]
+        return raw_connect(gateway, store.schema, f"agent+{store.name}")
