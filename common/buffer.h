@@ -22,7 +22,8 @@ static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
     return buffer->data + buffer->len;
 }
 
-static inline void buffer_append(struct buffer *buffer, const void *data, size_t len)
+/* Most lengths are constants, which make the copy a single store. */
+static ALWAYS_INLINE void buffer_append(struct buffer *buffer, const void *data, size_t len)
 {
     char *end = buffer_reserve(buffer, len);
 
@@ -44,7 +45,7 @@ static inline void buffer_append_text(struct buffer *buffer, struct rg_text text
     buffer_append(buffer, text.data, text.len);
 }
 
-static inline void buffer_append_string(struct buffer *buffer, const char *string)
+static ALWAYS_INLINE void buffer_append_string(struct buffer *buffer, const char *string)
 {
     buffer_append(buffer, string, strlen(string));
 }

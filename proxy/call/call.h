@@ -53,6 +53,8 @@ struct caller_ops {
     /* Returns the size of the row as it will be sent. If that is over `room`, or `row_undo`
      * follows, the row is not part of the result. */
     size_t (*row)(struct caller *caller, const struct row *row, size_t room);
+    /* Sends rows that fit and need no change. NULL for a front that takes them only one by one. */
+    void (*rows)(struct caller *caller, const struct row_run *run);
     /* Takes back the row that was just added. */
     void (*row_undo)(struct caller *caller);
     /* No more rows are at hand, so send what there is. False pauses the call until call_resume.

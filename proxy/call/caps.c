@@ -203,6 +203,22 @@ void caps_row(struct caps *caps, struct caller *caller, const struct row *row)
     }
 }
 
+bool caps_pass_run(struct caps *caps, struct caller *caller, const struct row_run *run)
+{
+    const struct allowance *allowance = &caps->allowance;
+    bool needs_each_row = caller->ops->rows == NULL || allowance->converts ||
+                          allowance->ticket != NULL || caps_keeps_rows(caps);
+
+    if (needs_each_row || caps->full || run->count > allowance->max_rows - caps->rows ||
+        run->packets.len > allowance->max_bytes - caps->bytes ||
+        run->longest_payload > allowance->max_cell_bytes)
+        return false;
+    caller->ops->rows(caller, run);
+    caps->rows += run->count;
+    caps->bytes += run->packets.len;
+    return true;
+}
+
 const struct rg_error *caps_error(const struct caps *caps)
 {
     bool nothing_fits = caps->full && caps->rows == 0;

@@ -46,6 +46,8 @@ void caps_free(struct caps *caps);
 /* Borrows `layout`. */
 void caps_columns(struct caps *caps, struct caller *caller, const struct row_layout *layout);
 void caps_row(struct caps *caps, struct caller *caller, const struct row *row);
+/* Passes on all of the rows if no cap touches any. If not, none: give each to caps_row. */
+MUST_CHECK bool caps_pass_run(struct caps *caps, struct caller *caller, const struct row_run *run);
 /* The result is not whole for a reason from outside. `error` has a hint. */
 void caps_overflow(struct caps *caps, const struct rg_error *error);
 

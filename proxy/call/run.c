@@ -157,6 +157,17 @@ static void on_row(struct job *job, const struct row *row)
     call_leave(call);
 }
 
+static void on_rows(struct job *job, const struct row_run *run)
+{
+    struct call *call = call_of(job);
+    struct reader packets = reader_of(run->packets);
+
+    if (caps_pass_run(&call->caps, call->caller, run))
+        return;
+    while (packets.left > 0 && !call->turn.answered)
+        on_row(job, &(struct row){ .payload = reader_packet(&packets) });
+}
+
 static bool on_idle(struct job *job)
 {
     struct caller *caller = call_of(job)->caller;
@@ -317,7 +328,7 @@ void run_stop(struct call *call)
 
 void run_init(struct call *call)
 {
-    static const struct job_sink sink = { on_columns, on_row, on_idle, on_end };
+    static const struct job_sink sink = { on_columns, on_row, on_rows, on_idle, on_end };
     struct loop *loop = call->worker->loop;
 
     call->job.loop = loop;

@@ -33,16 +33,15 @@ static size_t send_row(struct caller *caller, const struct row *row, size_t room
     struct buffer *out = client_output(client);
     client->result.last_row_at = out->len;
     client->result.last_row_sequence = client->sequence;
-    if (size >= out->capacity - out->len || len >= PACKET_MAX_PAYLOAD) {
-        packet_write(out, row->payload, &client->sequence);
-        return size;
-    }
-
-    char *end = out->data + out->len;
-    out->len += size;
-    uint_to_bytes(end, len | (uint32_t)client->sequence++ << 24, PACKET_HEADER_SIZE);
-    memcpy(end + PACKET_HEADER_SIZE, row->payload.data, len);
+    packet_write(out, row->payload, &client->sequence);
     return size;
+}
+
+static void send_rows(struct caller *caller, const struct row_run *run)
+{
+    struct client *client = client_of(caller);
+
+    packets_copy(client_output(client), run->packets, run->count, &client->sequence);
 }
 
 static void unsend_row(struct caller *caller)
@@ -211,6 +210,7 @@ void results_run(struct client *client, const struct call_request *request)
     static const struct caller_ops ops = {
         .columns = send_columns,
         .row = send_row,
+        .rows = send_rows,
         .row_undo = unsend_row,
         .idle = send_rows_at_hand,
         .end = end_statement,

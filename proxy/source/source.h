@@ -36,6 +36,7 @@ struct job_sink {
     /* Once, before any row. The source gives labels, and no other names. */
     void (*columns)(struct job *job, const struct column *columns, size_t count);
     void (*row)(struct job *job, const struct row *row);
+    void (*rows)(struct job *job, const struct row_run *run);
     /* No more rows are at hand, but more may come. False pauses the source until `resume`. */
     bool (*idle)(struct job *job);
     /* Exactly once and last, when the database has really finished, even after `stop`. */

@@ -76,6 +76,19 @@ void packet_write(struct buffer *out, struct rg_text payload, uint8_t *sequence)
     packet_end(out, begun, sequence);
 }
 
+void packets_copy(struct buffer *out, struct rg_text packets, size_t count, uint8_t *sequence)
+{
+    size_t at = out->len;
+
+    buffer_append_text(out, packets);
+    if ((uint8_t)packets.data[3] == *sequence) {
+        *sequence = (uint8_t)(*sequence + count);
+        return;
+    }
+    for (; at < out->len; at += PACKET_HEADER_SIZE + packet_payload_len(out->data + at))
+        out->data[at + 3] = (char)(*sequence)++;
+}
+
 bool packet_join(char *input, size_t len, struct packet *packet)
 {
     size_t part_len = PACKET_MAX_PAYLOAD;

@@ -77,6 +77,12 @@ static inline struct rg_text reader_rest(struct reader *reader)
     return reader_bytes(reader, reader->left);
 }
 
+/* The payload of one packet. */
+static inline struct rg_text reader_packet(struct reader *reader)
+{
+    return reader_bytes(reader, reader_uint(reader, PACKET_HEADER_SIZE) & PACKET_MAX_PAYLOAD);
+}
+
 /* A string that ends in NUL; the NUL is consumed and not counted. */
 struct rg_text reader_string(struct reader *reader);
 
@@ -102,6 +108,8 @@ void write_text(struct buffer *out, struct rg_text text);
 size_t packet_begin(struct buffer *out);
 void packet_end(struct buffer *out, size_t begun, uint8_t *sequence);
 void packet_write(struct buffer *out, struct rg_text payload, uint8_t *sequence);
+/* Appends `count` whole packets, at least one, that are in sequence among themselves. */
+void packets_copy(struct buffer *out, struct rg_text packets, size_t count, uint8_t *sequence);
 
 struct packet {
     struct rg_text payload;

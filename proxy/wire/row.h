@@ -40,6 +40,13 @@ struct row {
     const uint8_t *cell_types;
 };
 
+/* Consecutive rows as the server sent them: one packet each, numbered in sequence. */
+struct row_run {
+    struct rg_text packets;
+    size_t count;
+    size_t longest_payload;
+};
+
 /* A value to bind, as the binary protocol has it but without a length in front. */
 struct parameter {
     struct rg_text value; /* absent for NULL; text is UTF-8, and other bytes are MYSQL_TYPE_BLOB */

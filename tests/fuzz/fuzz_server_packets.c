@@ -64,6 +64,20 @@ static void on_row(struct job *job, const struct row *row)
         abort();
 }
 
+static void on_rows(struct job *job, const struct row_run *rows)
+{
+    struct reader packets = reader_of(rows->packets);
+
+    for (size_t i = 0; i < rows->count; i++) {
+        struct row row = { .payload = reader_packet(&packets) };
+        if (packets.failed || row.payload.len > rows->longest_payload)
+            abort();
+        on_row(job, &row);
+    }
+    if (packets.left > 0)
+        abort();
+}
+
 static enum progress feed(struct exchange *exchange, struct reader *stream, size_t step)
 {
     enum progress progress = PROGRESS_WAITING;
@@ -85,7 +99,7 @@ static enum progress feed(struct exchange *exchange, struct reader *stream, size
 static enum progress run_job(struct exchange *exchange, struct reader *stream, uint64_t choice,
                              size_t step)
 {
-    static const struct job_sink sink = { .columns = on_columns, .row = on_row };
+    static const struct job_sink sink = { .columns = on_columns, .row = on_row, .rows = on_rows };
     static const struct caller_ops ops = { .columns = take_columns, .row = take_row };
     static const struct server_settings settings = { 0 };
     struct run run = {

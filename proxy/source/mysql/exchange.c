@@ -323,6 +323,40 @@ static enum progress continue_long_row(struct exchange *exchange, struct reader 
     return on_row(exchange, buffer_text(&exchange->shortener.row));
 }
 
+/* The size of the packet at the start of `input`, if all of it is there and it is not long. */
+static size_t whole_packet_size(struct reader input)
+{
+    if (input.left < PACKET_HEADER_SIZE)
+        return 0;
+
+    size_t size = PACKET_HEADER_SIZE + packet_payload_len(input.next);
+    return size <= input.left && size <= EXCHANGE_MAX_UNREAD ? size : 0;
+}
+
+/* Hands over the rows at the start of `input` together. A short row starts with neither mark. */
+static void take_rows(struct exchange *exchange, struct reader *input)
+{
+    struct row_run run = { .packets.data = input->next };
+    struct reader rest = *input;
+    size_t size;
+
+    while ((size = whole_packet_size(rest)) > PACKET_HEADER_SIZE &&
+           (unsigned char)rest.next[PACKET_HEADER_SIZE] < MARK_EOF) {
+        rest.next += size;
+        rest.left -= size;
+        run.count++;
+        if (size - PACKET_HEADER_SIZE > run.longest_payload)
+            run.longest_payload = size - PACKET_HEADER_SIZE;
+    }
+    if (run.count == 0)
+        return;
+    run.packets.len = input->left - rest.left;
+    *input = rest;
+    deliver_columns(exchange);
+    if (!exchange->stopped)
+        exchange->job->sink->rows(exchange->job, &run);
+}
+
 enum progress exchange_feed(struct exchange *exchange, struct reader *input)
 {
     enum progress progress = PROGRESS_WAITING;
@@ -332,19 +366,15 @@ enum progress exchange_feed(struct exchange *exchange, struct reader *input)
             progress = continue_long_row(exchange, input);
             continue;
         }
-        if (input->left < PACKET_HEADER_SIZE)
-            break;
-
-        size_t len = packet_payload_len(input->next);
-        if (PACKET_HEADER_SIZE + len > EXCHANGE_MAX_UNREAD) {
+        if (exchange->awaited == AWAIT_ROWS && exchange->purpose == FOR_RESULT)
+            take_rows(exchange, input);
+        if (whole_packet_size(*input) > 0)
+            progress = on_packet(exchange, reader_packet(input));
+        else if (input->left >= PACKET_HEADER_SIZE &&
+                 PACKET_HEADER_SIZE + packet_payload_len(input->next) > EXCHANGE_MAX_UNREAD)
             progress = begin_long_row(exchange);
-        } else if (PACKET_HEADER_SIZE + len <= input->left) {
-            struct rg_text packet = reader_bytes(input, PACKET_HEADER_SIZE + len);
-            progress =
-                on_packet(exchange, (struct rg_text){ packet.data + PACKET_HEADER_SIZE, len });
-        } else {
+        else
             break;
-        }
     }
     /* A server never speaks out of turn, except to say farewell. */
     return progress == PROGRESS_FINISHED && input->left > 0 ? PROGRESS_BROKEN : progress;
