@@ -197,6 +197,12 @@ void end_entry_write(struct buffer *out, const struct audit_record *record, bool
         write_results(out, record);
 }
 
+/* So that readers can add and subtract times. */
+static bool is_plausible_time(int64_t microseconds)
+{
+    return microseconds >= 0 && microseconds < INT64_C(1) << 56;
+}
+
 bool entry_is_begin(struct rg_text entry)
 {
     return entry.len > 0 && entry.data[0] == KIND_BEGIN;
@@ -219,7 +225,7 @@ bool begin_entry_read(struct rg_text entry, struct begin_entry *begin)
     begin->sql_run = read_field(&reader);
     begin->reads = read_field(&reader);
     begin->parameters = read_field(&reader);
-    return head.kind == KIND_BEGIN && !reader.failed;
+    return head.kind == KIND_BEGIN && is_plausible_time(head.started_at) && !reader.failed;
 }
 
 bool end_entry_read(struct rg_text entry, struct end_entry *end)
@@ -239,7 +245,7 @@ bool end_entry_read(struct rg_text entry, struct end_entry *end)
     end->error_code = read_field(&reader);
     end->error_message = read_field(&reader);
     end->results = reader_rest(&reader);
-    return head.kind == KIND_END && head.state < CALL_STATE_COUNT && !reader.failed;
+    return head.kind == KIND_END && head.state < CALL_STATE_COUNT && is_plausible_time(head.duration) && !reader.failed;
 }
 
 void origin_split(struct rg_text origin, struct rg_text fields[ORIGIN_FIELD_COUNT])

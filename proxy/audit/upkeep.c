@@ -98,7 +98,9 @@ static int64_t first_fitting_record(struct store *store, uint64_t max_size_mb, i
     if (excess <= 0)
         return first;
 
-    /* Old records may be far larger than the average, so measure those that are to go. */
+    /* Old records may be far larger than the average, so measure those that are to go. Their
+     * pages may be half empty, so go only half the way. */
+    excess = (excess + 1) / 2;
     sqlite3_stmt *sizes = store_prepare(store, sizes_sql);
     while (store_step(store, sizes)) {
         int64_t id = sqlite3_column_int64(sizes, 0);

@@ -1,4 +1,5 @@
 /* Whatever is recorded comes back exactly, and every search finds just what matches. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/error.h"
