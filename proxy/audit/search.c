@@ -27,12 +27,13 @@ enum {
 
 static const char scan_sql[] = "SELECT r.id, r.started_at FROM unpacked r WHERE " IN_RANGE;
 static const char scan_order_sql[] = " ORDER BY r.stored_in DESC, r.id DESC";
-/* Follows `previous` from each origin of the run. The queue's order gives the newest first. */
+/* Follows `previous` from each origin of the run. The queue's order gives the newest first;
+ * without a LIMIT, SQLite 3.40 drops that order. */
 static const char chain_sql[] =
     "WITH RECURSIVE chain (id) AS ("
     "SELECT last_record FROM origins WHERE run_id = ?5 AND id <= ?2 UNION ALL "
     "SELECT r.id - r.previous FROM " LINK_OF_CHAIN " WHERE r.previous > 0 AND c.id > ?1 "
-    "ORDER BY 1 DESC) "
+    "ORDER BY 1 DESC LIMIT -1) "
     "SELECT r.id, r.started_at FROM " LINK_OF_CHAIN " WHERE r.id BETWEEN ?1 AND ?2";
 
 struct id_range {

@@ -1,6 +1,7 @@
 """Budgets bound a run, and `readgate cancel` stops one."""
 import itertools
 import json
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -182,7 +183,7 @@ def test_cancel_says_when_a_gateway_does_not_answer(gateway, shop):
 
 @pytest.mark.only("mariadb")
 @pytest.mark.unsanitized
-def test_memory_stays_bounded_however_many_runs_are_invented(shop, start_gateway, long_run):
+def test_memory_stays_bounded_however_many_runs_are_invented(shop, start_gateway):
     gateway = start_gateway(simple_settings(shop, run_budget={"calls": 5}))
     connection = gateway.connect(database=shop.name,
                                  client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS)
@@ -195,4 +196,4 @@ def test_memory_stays_bounded_however_many_runs_are_invented(shop, start_gateway
         return memory_kb(gateway.pid, "RssAnon")
 
     warm = invent(4000)
-    assert invent(2_000_000 if long_run else 12_000) - warm < 2000
+    assert invent(int(os.environ.get("READGATE_INVENTED_RUNS", 12_000))) - warm < 2000

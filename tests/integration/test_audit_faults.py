@@ -1,0 +1,227 @@
+"""No answer goes unrecorded: not after kill -9, and not when the store cannot be written."""
+import collections
+import contextlib
+import itertools
+import os
+import resource
+import shutil
+import sqlite3
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pymysql
+import pytest
+
+from harness import Gateway, agent, fetch, simple_settings, wait_until
+from harness.audit import records
+from harness.mcp import HttpClient
+
+LOAD_SECONDS = float(os.environ.get("READGATE_LOAD_SECONDS", 1.5))
+UNRECORDABLE = 1026
+
+pytestmark = pytest.mark.only("mariadb")
+
+
+def numbered(number):
+    return f"SELECT id, {number} FROM people WHERE id = 1"
+
+
+def ask_until(stop, connection, numbers, answered):
+    while not stop.is_set():
+        sql = numbered(next(numbers))
+        fetch(connection, sql)
+        answered.append(sql)
+
+
+def error_number(connection, sql):
+    try:
+        fetch(connection, sql)
+    except pymysql.MySQLError as error:
+        return error.args[0]
+    return None
+
+
+@pytest.mark.parametrize("restart", [True, False])
+def test_kill_9_under_load_loses_no_answered_call(shop, start_gateway, restart):
+    gateway = start_gateway({**simple_settings(shop), "workers": 2})
+    slow = ("SELECT COUNT(*) FROM orders a, orders b, orders c, orders d"
+            " WHERE a.id + b.id + c.id + d.id <> 510001")
+    connections = [gateway.connect(database=shop.name) for _ in range(5)]
+    stop, numbers, answered = threading.Event(), itertools.count(), []
+    with ThreadPoolExecutor(5) as threads:
+        for connection in connections[1:]:
+            threads.submit(ask_until, stop, connection, numbers, answered)
+        try:
+            wait_until(lambda: len(answered) > 1000)
+            threads.submit(fetch, connections[0], slow)
+            wait_until(lambda: shop.server.running_queries("510001"))
+        finally:
+            gateway.kill()
+    for thread, in shop.server.run("SELECT id FROM information_schema.processlist"
+                                   " WHERE info LIKE '%510001%' AND id <> CONNECTION_ID()"):
+        shop.server.run(f"KILL {thread}")
+    if restart:
+        gateway.start()
+
+    states = collections.defaultdict(list)
+    for record in records(gateway):
+        states[record["sql"]].append(record["state"])
+    assert all(states.pop(sql) == ["succeeded"] for sql in answered)
+    assert states.pop(slow) == ["interrupted"]
+    assert len(states) <= 4
+    assert all(found in (["interrupted"], ["succeeded"]) for found in states.values())
+
+
+@contextlib.contextmanager
+def writes_failing(gateway):
+    """A limit on the size of files fails every write, even for root."""
+    limits = resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE, (4096, limits[1]))
+    yield
+    resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE, limits)
+
+
+@contextlib.contextmanager
+def store_locked(gateway):
+    with contextlib.closing(sqlite3.connect(gateway.folder / "audit.db", timeout=30)) as store:
+        store.execute("BEGIN IMMEDIATE")
+        yield
+
+
+@contextlib.contextmanager
+def store_moved(gateway):
+    moved = (gateway.folder / "audit.db").rename(gateway.folder / "moved.db")
+    yield
+    moved.rename(gateway.folder / "audit.db")
+
+
+def check_refusal_and_recovery(gateway, shop, fault):
+    connection = gateway.connect(database=shop.name)
+    numbers, answered = itertools.count(), []
+
+    def ask():
+        sql = numbered(next(numbers))
+        if (error := error_number(connection, sql)) is None:
+            answered.append(sql)
+        return error
+
+    assert ask() is None
+    with HttpClient(gateway, "agent") as http, fault:
+        assert wait_until(ask) == UNRECORDABLE
+        with shop.server.general_log() as seen:
+            assert error_number(connection, numbered(510002)) == UNRECORDABLE
+            assert error_number(connection, "DROP TABLE people") == UNRECORDABLE
+            assert http.query("SELECT 510002")["error"]["code"] == "AUDIT_UNAVAILABLE"
+            assert "510002" not in str(seen())
+        assert gateway.get("/readyz")[0] == 503
+    wait_until(lambda: ask() is None)
+    assert [record["sql"] for record in records(gateway, "--state", "succeeded")] == answered
+    assert gateway.log.count("refusing calls") == gateway.log.count("takes records again") == 1
+
+
+@pytest.mark.parametrize("fault", [writes_failing, store_locked, store_moved])
+def test_calls_are_refused_while_the_store_is_unwritable(shop, start_gateway, fault):
+    gateway = start_gateway(simple_settings(shop), http=True)
+    check_refusal_and_recovery(gateway, shop, fault(gateway))
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    mount = ["mount", "-t", "tmpfs", "-o", "size=4m", "readgate-test", tmp_path]
+    if subprocess.run(mount, capture_output=True).returncode != 0:
+        pytest.skip("needs the right to mount a small file system")
+    yield tmp_path
+    subprocess.run(["umount", tmp_path], check=True)
+
+
+@contextlib.contextmanager
+def disk_full(folder):
+    (folder / "filler").write_bytes(bytes(shutil.disk_usage(folder).free - 100_000))
+    with contextlib.suppress(OSError):
+        (folder / "rest").write_bytes(bytes(1_000_000))
+    assert shutil.disk_usage(folder).free == 0
+    yield
+    (folder / "filler").unlink()
+
+
+def test_calls_are_refused_while_the_disk_is_full(shop, small_disk):
+    settings = {**simple_settings(shop), "audit": {"path": small_disk / "audit.db"}}
+    with Gateway(settings, http=True) as gateway:
+        check_refusal_and_recovery(gateway, shop, disk_full(small_disk))
+        assert "full" in gateway.log
+
+
+def make_newer(path):
+    with contextlib.closing(sqlite3.connect(path)) as store:
+        store.execute("PRAGMA user_version = 99")
+
+
+def damage(path):
+    path.write_bytes(path.read_bytes()[:3 * 8192])
+
+
+@pytest.mark.parametrize("spoil, complaint", [(make_newer, "newer readgate"), (damage, "damaged")])
+def test_unusable_store_is_refused_and_left_untouched(shop, start_gateway, spoil, complaint):
+    gateway = start_gateway(simple_settings(shop))
+    gateway.query("SELECT 1")
+    gateway.stop()
+    path = gateway.folder / "audit.db"
+    spoil(path)
+    before = path.read_bytes()
+    for command in (["serve"], ["query", "--agent", "agent", "SELECT 1"], ["audit", "list"],
+                    ["cancel", "run"]):
+        done = gateway.cli(*command)
+        assert (done.returncode, done.stdout) == (1, "")
+        assert complaint in done.stderr and str(path) in done.stderr
+    assert path.read_bytes() == before
+
+
+def test_retention_by_size_keeps_the_newest_calls(shop, start_gateway):
+    gateway = start_gateway({**simple_settings(shop), "audit": {"max_size_mb": 1}})
+    connection = gateway.connect(database=shop.name)
+    for number in range(60):
+        fetch(connection, f"SELECT {number} /* {os.urandom(25_000).hex()} */")
+    wait_until(lambda: len(records(gateway)) < 20)
+    kept = [int(record["sql"].split()[1]) for record in records(gateway)]
+    assert len(kept) > 10 and kept == list(range(60 - len(kept), 60))
+
+
+@pytest.mark.threads
+def test_four_agents_on_two_gateways_beside_eight_readers(shop, start_gateway):
+    names = ["a", "b", "c", "d"]
+    settings = {**simple_settings(shop), "agents": [agent(name) for name in names], "workers": 2}
+    first = start_gateway(settings)
+    second = start_gateway({**settings, "audit": {"path": first.folder / "audit.db"}})
+    stop, numbers, answered = threading.Event(), itertools.count(), []
+
+    def read(command):
+        while not stop.is_set():
+            done = first.cli("audit", command, "--limit", 100)
+            assert done.returncode == 0 and "locked" not in done.stderr, done.stderr
+
+    with ThreadPoolExecutor(12) as threads:
+        work = [threads.submit(ask_until, stop, gateway.connect(name, shop.name), numbers, answered)
+                for name, gateway in zip(names, [first, second] * 2)]
+        work += [threads.submit(read, command) for command in ["list", "export"] * 4]
+        time.sleep(LOAD_SECONDS)
+        stop.set()
+    for future in work:
+        future.result()
+    found = records(second)
+    assert answered and sorted(record["sql"] for record in found) == sorted(answered)
+    assert len({record["invocation_id"] for record in found}) == len(found)
+    assert "audit store" not in first.log + second.log
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_files_that_root_makes_belong_to_the_owner_of_the_store(shop):
+    with Gateway(simple_settings(shop, run_budget={"calls": 9})) as gateway:
+        gateway.stop()
+        shutil.rmtree(gateway.folder / "audit.db.d")
+        os.chown(gateway.folder / "audit.db", 54321, 54321)
+        gateway.start()
+        gateway.query("SELECT 1")
+        files = [*gateway.folder.glob("audit.db*"), *gateway.folder.glob("audit.db.d/*")]
+        assert [path.stat().st_uid for path in files] == [54321] * 6
