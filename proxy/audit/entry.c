@@ -245,7 +245,8 @@ bool end_entry_read(struct rg_text entry, struct end_entry *end)
     end->error_code = read_field(&reader);
     end->error_message = read_field(&reader);
     end->results = reader_rest(&reader);
-    return head.kind == KIND_END && head.state < CALL_STATE_COUNT && is_plausible_time(head.duration) && !reader.failed;
+    return head.kind == KIND_END && head.state < CALL_STATE_COUNT &&
+           is_plausible_time(head.duration) && !reader.failed;
 }
 
 void origin_split(struct rg_text origin, struct rg_text fields[ORIGIN_FIELD_COUNT])

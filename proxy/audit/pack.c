@@ -67,7 +67,8 @@ static bool append_follower(struct pack *pack, const struct packed_record *recor
     if (out->len == 0)
         buffer_append_text(out, TEXT("[[]"));
     buffer_append_text(out, TEXT(",["));
-    buffer_append_int(out, record->fields[FIELD_STARTED_AT].number - first[FIELD_STARTED_AT].number);
+    buffer_append_int(out,
+                      record->fields[FIELD_STARTED_AT].number - first[FIELD_STARTED_AT].number);
     for (enum record_field field = FIELD_STARTED_AT + 1; field <= last; field++) {
         buffer_append_byte(out, ',');
         if (!append_field(pack, field, &record->fields[field]))

@@ -68,7 +68,7 @@ static void make_sql(struct model *model, struct modelled_call *call)
     static const char *const starts[] = { "SELECT a FROM t WHERE b = ", "SELECT 'é", "" };
     static const char *const ends[] = { " LIMIT 10", "ü'", "" };
     const struct rg_text pieces[] = { TEXT("1"),  TEXT("22"),   TEXT("é"),    TEXT("è"),
-                                      TEXT("ᗨ"),  TEXT("😀"),   TEXT("\"\\"), TEXT("\n\x1b"),
+                                      TEXT("ᗨ"),  TEXT("😀"),    TEXT("\"\\"), TEXT("\n\x1b"),
                                       TEXT("\0"), TEXT("\xc3"), TEXT("\xa8") };
     size_t kind = below(model, COUNT_OF(starts));
     size_t length = below(model, 200) == 0 ? 3000 : below(model, 4);
@@ -100,8 +100,8 @@ static void make_call(struct model *model, size_t index)
     if (index == 0 || below(model, 3) == 0) {
         *record = scratch_record(PICK(model, runs), "");
         record->agent = text_of(PICK(model, agents));
-        record->state = index > 0 && below(model, 4) > 0 ? call[-1].record.state
-                                                         : PICK(model, states);
+        record->state =
+            index > 0 && below(model, 4) > 0 ? call[-1].record.state : PICK(model, states);
         record->tool_call_id = text_of(PICK(model, names));
         record->parameters = parameters;
         record->parameter_count = below(model, COUNT_OF(parameters) + 1);
@@ -109,7 +109,8 @@ static void make_call(struct model *model, size_t index)
         record->bytes = UINT64_C(1) << below(model, 50);
         record->truncated = below(model, 4) == 0;
         call->read = below(model, COUNT_OF(reads));
-        error_set(&call->error, below(model, 2) ? RG_REFUSED : RG_TIMEOUT, "%s", PICK(model, names));
+        error_set(&call->error, below(model, 2) ? RG_REFUSED : RG_TIMEOUT, "%s",
+                  PICK(model, names));
     }
     make_sql(model, call);
     call->statement.reads = &reads[call->read];

@@ -37,9 +37,20 @@ static void ages_and_dates_are_read(void **state)
 static void anything_else_is_refused(void **state)
 {
     static const char *const texts[] = {
-        "",           "h",          "1",           "-1h",           "1.5h",
-        "24-02-29",   "2023-02-29", "2024-02-29T", "2024-02-29T12", "2024-02-29T25:00",
-        "29/02/2024", "yesterday",  "2024-02-29x", "2024-02-29T12:00 CET",
+        "",
+        "h",
+        "1",
+        "-1h",
+        "1.5h",
+        "24-02-29",
+        "2023-02-29",
+        "2024-02-29T",
+        "2024-02-29T12",
+        "2024-02-29T25:00",
+        "29/02/2024",
+        "yesterday",
+        "2024-02-29x",
+        "2024-02-29T12:00 CET",
     };
     int64_t moment;
 
