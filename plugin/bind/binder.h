@@ -93,6 +93,11 @@ static inline bool same_column(const struct expr *a, const struct expr *b)
     return a->column.source == b->column.source && a->column.index == b->column.index;
 }
 
+static inline bool merges_columns(const struct source *join)
+{
+    return join->natural || join->using != NULL;
+}
+
 /* query.c */
 bool bind_inner_query(struct binder *binder, struct scope *outer, struct query *query);
 /* Numbers and labels a select list that has no star. May be called again. */

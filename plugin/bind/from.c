@@ -199,7 +199,7 @@ static bool bind_tree(struct binder *binder, struct scope *scope, struct source 
         return bind_leaf(binder, scope, tree);
     if (!bind_tree(binder, scope, tree->left) || !bind_tree(binder, scope, tree->right))
         return false;
-    if (tree->natural || tree->using != NULL)
+    if (merges_columns(tree))
         return merge_columns(binder, tree);
     if (tree->on == NULL || binder->dialect == RG_SQLITE)
         return true;
@@ -237,6 +237,5 @@ bool bind_late_conditions(struct binder *binder, struct scope *scope, struct sou
         !bind_late_conditions(binder, &nested, tree->right))
         return false;
     scope->clause = CLAUSE_ON;
-    return tree->on == NULL || tree->natural || tree->using != NULL ||
-           bind_expr(binder, scope, tree->on);
+    return tree->on == NULL || merges_columns(tree) || bind_expr(binder, scope, tree->on);
 }

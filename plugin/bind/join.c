@@ -36,8 +36,7 @@ static const struct function coalesce = { .name = "COALESCE", .traits = IN_SQLIT
 /* MySQL and MariaDB read a RIGHT JOIN as a LEFT JOIN from its other side when they merge. */
 static bool is_reversed(const struct binder *binder, const struct source *join)
 {
-    return join->join == JOIN_RIGHT && binder->dialect != RG_SQLITE &&
-           (join->natural || join->using != NULL);
+    return join->join == JOIN_RIGHT && binder->dialect != RG_SQLITE && merges_columns(join);
 }
 
 static struct merge merge_of(const struct column *column)
@@ -63,7 +62,8 @@ static bool list_leaf(struct listener *listener, struct source *leaf, bool with_
     return true;
 }
 
-static bool list_tree(struct listener *listener, struct source *tree)
+/* Within a join that merges, MySQL lists every RIGHT JOIN from its other side. */
+static bool list_tree(struct listener *listener, struct source *tree, bool in_merge)
 {
     if (tree->kind != SOURCE_JOIN)
         return list_leaf(listener, tree, false);
@@ -74,9 +74,11 @@ static bool list_tree(struct listener *listener, struct source *tree)
             return false;
     }
 
-    bool reversed = is_reversed(listener->binder, tree);
-    return list_tree(listener, reversed ? tree->right : tree->left) &&
-           list_tree(listener, reversed ? tree->left : tree->right);
+    bool reversed = is_reversed(listener->binder, tree) ||
+                    (in_merge && tree->join == JOIN_RIGHT && listener->binder->dialect == RG_MYSQL);
+    in_merge |= merges_columns(tree);
+    return list_tree(listener, reversed ? tree->right : tree->left, in_merge) &&
+           list_tree(listener, reversed ? tree->left : tree->right, in_merge);
 }
 
 /* SQLite takes the first of several. */
@@ -207,7 +209,7 @@ bool merge_columns(struct binder *binder, struct source *join)
     struct expr **end = &join->on;
 
     if (!check_using(binder, join) ||
-        !list_tree(&merger.listener, is_reversed(binder, join) ? join->right : join->left))
+        !list_tree(&merger.listener, is_reversed(binder, join) ? join->right : join->left, true))
         return false;
     for (const struct merged_column *pair = join->merged; pair != NULL; pair = pair->next) {
         *end = merge_pair(binder, join, pair);
@@ -257,7 +259,7 @@ static bool expand_star(struct expander *expander, struct query *query)
     if (query->from == NULL)
         return fail_invalid(binder, expander->star->start, 1096, "* needs a table in FROM");
     if (qualifier == NULL)
-        return list_tree(&expander->listener, query->from);
+        return list_tree(&expander->listener, query->from, false);
     for (struct source *source = query->sources; source != NULL; source = source->next) {
         if (!source_has_name(binder, source, qualifier))
             continue;

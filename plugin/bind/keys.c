@@ -52,7 +52,7 @@ static enum lookup_result find_grouped_column(struct binder *binder, const struc
     if (result != FOUND || binder->dialect == RG_SQLITE || found->source->merges == NULL ||
         found->source->merges[found->index].join == NULL)
         return result;
-    while (tree->kind == SOURCE_JOIN && !tree->natural && tree->using == NULL)
+    while (tree->kind == SOURCE_JOIN && !merges_columns(tree))
         tree = tree->left;
     return tree->kind == SOURCE_JOIN ? AMBIGUOUS : FOUND;
 }
@@ -165,15 +165,13 @@ bool bind_window_key(struct binder *binder, struct scope *scope, enum clause cla
 {
     struct item *item;
 
-    /* On MySQL a bare key is never an alias, though one within an expression may be. */
-    if (binder->dialect == RG_MYSQL && key->kind == EXPR_NAME) {
-        scope->clause = CLAUSE_WHERE;
-
-        bool bound = bind_expr(binder, scope, key);
-        scope->clause = CLAUSE_WINDOW;
-        return bound;
-    }
     if (!find_key_item(binder, scope, clause, key, &item))
         return false;
-    return item != NULL ? refer_to_item(binder, scope, key, item) : bind_expr(binder, scope, key);
+    if (item == NULL)
+        return bind_expr(binder, scope, key);
+    /* On MySQL a bare key cannot be an alias, though a name within an expression can. */
+    if (binder->dialect == RG_MYSQL &&
+        !same_column_name(binder, item_column_name(item), key->name.column))
+        return fail_no_column(binder, scope, key);
+    return refer_to_item(binder, scope, key, item);
 }

@@ -107,7 +107,7 @@ bool refer_to_item(struct binder *binder, struct scope *scope, struct expr *expr
         return check_fail(binder->check, expr->start, RG_NOT_SUPPORTED,
                           "VALUES can be sorted only by a column's name or position");
     if (scope->query->kind == QUERY_SELECT && item->expr->kind == EXPR_COLUMN &&
-        (is_copied || !item->aliased)) {
+        (!item->aliased || (is_copied && item->expr->column.source->owner == scope->query))) {
         replace_expr(expr, item->expr);
         return true;
     }

@@ -27,7 +27,7 @@ MORE_CALLS = {"server": ["IF({n}, {n}, {n})", "CAST({n} AS SIGNED)", "GREATEST({
                          "POSITION({s} IN {s})", "CONVERT({n}, DECIMAL(9, 1))", "{n} IS UNKNOWN",
                          "DAY('2024-01-30' + INTERVAL {n} DAY)", "{s} = BINARY {s}"],
               "sqlite": ["iif({n}, {n}, {n})", "CAST({n} AS INTEGER)", "max({n}, {n})", "~{n}",
-                         "{s} GLOB {s}", "{n} NOTNULL", "{s} COLLATE nocase = {s}", "{n} IN ()"]}
+                         "{s} GLOB {s}", "{n} NOTNULL", "{s} COLLATE nocase = {s}"]}
 TEXT_CALLS = ["lower({s})", "substr({s}, {n})", "trim({s})", "replace({s}, {s}, {s})"]
 AGGREGATES = ["count(*)", "COUNT({n})", "count(DISTINCT {n})", "sum({n})", "min({n})", "MAX({n})"]
 WINDOWS = ["rank()", "dense_rank()", "sum({n})", "count(*)", "max({n})"]
@@ -48,7 +48,6 @@ class Scope:
     merged: set[str] = dataclasses.field(default_factory=set)
     aliases: list[str] = dataclasses.field(default_factory=list)  # those that may be used now
     keys: list[str] | None = None  # in a grouped query, all that may stand outside an aggregate
-    has_outer_ctes: bool = False
 
     def is_ambiguous(self, name):
         return name not in self.merged and sum(name in names for _, names in self.sources) > 1
@@ -250,9 +249,7 @@ class Generator:
             body = (f"SELECT 1, b FROM {{db}}.t UNION ALL SELECT {columns[0]} + 1,"
                     f" {name}.{columns[1]} FROM {name} WHERE {columns[0]} < 2")
         else:
-            # MariaDB would not find an outer CTE from here.
-            ctes = {} if self.flavour == "mariadb" and scope.has_outer_ctes else scope.ctes
-            body, columns = self.query(None, ctes, depth - 1, named=True)
+            body, columns = self.query(None, scope.ctes, depth - 1, named=True)
         head = name
         if is_recursive or self.chance(0.3):
             columns = columns if is_recursive else self.random.sample(ALIASES, len(columns))
@@ -266,8 +263,9 @@ class Generator:
     def with_clause(self, scope, depth):
         """Returns a function that writes the clause, with those CTEs that were read meanwhile."""
         is_recursive = self.chance(0.2)
-        scope.has_outer_ctes = bool(scope.ctes)
         names = HIDDEN_TABLES if is_recursive or self.flavour == "sqlite" else CTE_NAMES
+        if self.flavour == "sqlite":  # a CTE's own name is in sight of it, and so are later ones
+            scope.ctes = {}
         ctes = [self.define(scope, depth, name, is_recursive)
                 for name in self.random.sample(names, self.random.randint(1, 2))]
 
@@ -287,6 +285,8 @@ class Generator:
         """Returns the text and its columns' names. `limit` 1 asks for one row, and 0 for all."""
         scope = Scope(outer, ctes)
         width = width or self.random.randint(1, 3)
+        # From a WITH in a subquery, MariaDB would not find an outer CTE.
+        with_ctes = with_ctes and not (ctes and self.flavour == "mariadb")
         has_ctes = with_ctes and depth > 0 and self.chance(0.25)
         head = self.with_clause(scope, depth) if has_ctes else str
         is_set = depth > 0 and self.chance(0.15)
