@@ -56,8 +56,11 @@ static bool read_run(struct tool_arguments *arguments, const cJSON *object, stru
 static bool read_action(struct tool_arguments *arguments, const cJSON *object, struct arena *arena,
                         struct rpc_fault *fault)
 {
-    struct rg_text action = json_text(json_member(object, "action"), arena);
+    bool has_sql = json_member(object, "sql") != NULL;
+    struct rg_text action = has_sql ? TEXT("query") : TEXT("schema");
 
+    if (!read_text(object, "action", arena, &action, fault))
+        return false;
     if (text_equal(action, TEXT("schema"))) {
         arguments->action = ACTION_SCHEMA;
         return true;
@@ -66,8 +69,7 @@ static bool read_action(struct tool_arguments *arguments, const cJSON *object, s
         return fault_set(fault, RPC_INVALID_PARAMS, "'action' must be \"query\" or \"schema\"");
     arguments->action = ACTION_QUERY;
     arguments->sql = TEXT("");
-    return json_member(object, "sql") != NULL ||
-           fault_set(fault, RPC_INVALID_PARAMS, "the action \"query\" needs 'sql'");
+    return has_sql || fault_set(fault, RPC_INVALID_PARAMS, "the action \"query\" needs 'sql'");
 }
 
 static bool read_limit(struct tool_arguments *arguments, const cJSON *limit,
@@ -175,15 +177,16 @@ bool arguments_read(struct tool_arguments *arguments, struct mcp_message *messag
     struct arena *arena = &message->arena;
     struct rg_text tool = json_text(json_member(message->params, "name"), arena);
     const cJSON *object = json_member(message->params, "arguments");
+    const cJSON *member;
 
     *arguments = (struct tool_arguments){ 0 };
     if (!text_equal(tool, TEXT("execute")))
         return fault_set(fault, RPC_INVALID_PARAMS,
                          "unknown tool '%.*s'; the one tool is 'execute'",
                          TEXT_ARGS(fault_excerpt(tool)));
-    if (!cJSON_IsObject(object))
-        return fault_set(fault, RPC_INVALID_PARAMS, "'arguments' must be an object with 'action'");
-    for (const cJSON *member = object->child; member != NULL; member = member->next) {
+    if (object != NULL && !cJSON_IsObject(object))
+        return fault_set(fault, RPC_INVALID_PARAMS, "'arguments' must be an object");
+    cJSON_ArrayForEach(member, object) {
         if (!check_name(member->string, fault))
             return false;
     }

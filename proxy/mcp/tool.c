@@ -102,7 +102,7 @@ static void append_input_schema(struct buffer *out, const struct access_agent *a
         json_separate(out);
         json_append_string(out, text_of(agent->roles[i]->datasource->settings->id));
     }
-    buffer_append_string(out, "]}},\"required\":[\"action\"],\"additionalProperties\":false}");
+    buffer_append_string(out, "]}},\"additionalProperties\":false}");
 }
 
 void tool_append_definition(struct buffer *out, const struct access_agent *agent)

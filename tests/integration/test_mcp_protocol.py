@@ -137,7 +137,7 @@ def test_a_bad_message_gets_an_error_and_the_server_lives(old, name):
 
 
 @pytest.mark.parametrize("arguments, complaint", [
-    ({"action": None}, "'action' must be"), ({"action": "write"}, "'action' must be"),
+    ({"action": 1}, "'action' must be"), ({"action": "write"}, "'action' must be"),
     ({"sql": None}, "needs 'sql'"), ({"sql": 1}, "'sql' must be a string"),
     ({"sql\0x": "SELECT 2"}, "unknown argument"), ({"param": [1]}, "did you mean 'params'"),
     ({"params": "1"}, "'params' must be an array"), ({"params": [[1]]}, "parameter 1 must"),
@@ -160,6 +160,11 @@ def test_an_unknown_tool(old):
 def test_null_and_empty_arguments_count_as_absent(new):
     assert new.rows("SELECT id FROM notes", params=None, limit=None, datasource="", table="",
                     search=None, run_id="") == [[1]]
+
+
+def test_the_action_may_be_left_out(new):
+    assert new.execute(sql="SELECT id FROM notes")["rows"] == [[1]]
+    assert new.execute()["tables"][0]["name"] == "notes"
 
 
 def test_a_message_may_be_just_as_long_as_the_limit(old):

@@ -20,6 +20,13 @@ SCENARIOS = {
     "2026-07-28": ["server-stateless", "tools-list", "caching", "http-header-validation",
                    "dns-rebinding-protection"],
 }
+# For the same reason, these checks of those scenarios do not apply.
+INAPPLICABLE = {
+    "sep-2549-prompts-list-caching-hints", "sep-2549-resources-list-caching-hints",
+    "sep-2549-resources-templates-list-caching-hints", "sep-2575-missing-capability-http-400",
+    "sep-2575-server-rejects-undeclared-capability", "sep-2575-server-no-log-without-loglevel",
+    "sep-2575-http-server-no-independent-requests-on-stream",
+}
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +81,7 @@ def test_conformance(conda_bin, served, tmp_path, version):
                     tmp_path, *(f"{version}:{name}" for name in SCENARIOS[version])], check=True)
     reports = [json.loads(path.read_text()) for path in tmp_path.glob("*/checks.json")]
     assert len(reports) == len(SCENARIOS[version])
-    checks = [check for report in reports for check in report]
+    checks = [check for report in reports for check in report if check["id"] not in INAPPLICABLE]
     assert [(check["id"], check.get("errorMessage")) for check in checks
             if check["status"] in {"FAILURE", "WARNING"}] == []
     assert all(any(check["status"] == "SUCCESS" for check in report) for report in reports)
