@@ -4,6 +4,8 @@
 
 enum {
     CALENDAR_BITS = 24,
+    MICROSECONDS_BITS = 59, /* in 10,000 years */
+    NAME_BITS = 7,
     LENGTH_BITS = 32,
     FORMATTED_BITS = 6, /* of a number or a date as text, or of one format specifier */
     COUNT_BITS = 48,
@@ -15,6 +17,9 @@ enum rule {
     CLOCK,
     DATE_TO_DATE,
     DATE_TO_INTEGER,
+    DATE_TO_LARGE_INTEGER,
+    DAYS_BETWEEN,
+    DATE_TO_NAME,
     DATE_TO_TEXT,
     DATE_SHIFT,
     TEXT_TO_TEXT,
@@ -28,6 +33,7 @@ enum rule {
     EXTREME,
     TOTAL,
     SQLITE_TEXT,
+    SQLITE_NUMBER,
 };
 
 enum {
@@ -48,6 +54,8 @@ static const struct known_function {
     { "MAX", EXTREME, ANYWHERE },
     { "COALESCE", FIRST_PRESENT, ANYWHERE },
     { "IFNULL", FIRST_PRESENT, ANYWHERE },
+    { "GREATEST", FIRST_PRESENT, SERVERS },
+    { "LEAST", FIRST_PRESENT, SERVERS },
     { "IF", BRANCH, SERVERS },
     { "IIF", BRANCH, IN_SQLITE },
     { "NULLIF", NULL_IF, ANYWHERE },
@@ -89,7 +97,19 @@ static const struct known_function {
     { "WEEKDAY", DATE_TO_INTEGER, SERVERS },
     { "HOUR", DATE_TO_INTEGER, SERVERS },
     { "MINUTE", DATE_TO_INTEGER, SERVERS },
-    { "DATEDIFF", DATE_TO_INTEGER, SERVERS },
+    { "SECOND", DATE_TO_INTEGER, SERVERS },
+    { "DAYOFYEAR", DATE_TO_INTEGER, SERVERS },
+    { "WEEK", DATE_TO_INTEGER, SERVERS },
+    { "YEARWEEK", DATE_TO_INTEGER, SERVERS },
+    { "EXTRACT", DATE_TO_LARGE_INTEGER, SERVERS },
+    { "TIMESTAMPDIFF", DATE_TO_LARGE_INTEGER, SERVERS },
+    { "DATEDIFF", DAYS_BETWEEN, SERVERS },
+    { "LAST_DAY", DATE_TO_DATE, SERVERS },
+    { "DAYNAME", DATE_TO_NAME, SERVERS },
+    { "MONTHNAME", DATE_TO_NAME, SERVERS },
+    { "JULIANDAY", SQLITE_NUMBER, IN_SQLITE },
+    { "UNIXEPOCH", SQLITE_NUMBER, IN_SQLITE },
+    { "INSTR", SQLITE_NUMBER, IN_SQLITE },
 };
 
 static const struct known_function *find_known(const struct expr *call)
@@ -116,8 +136,9 @@ static bool rest_are(const struct operand *arguments, size_t count, enum expr_ki
 static struct shape shape_of_date_call(enum rule rule, const struct operand *arguments,
                                        size_t count)
 {
-    struct shape date = arguments[0].shape;
-    struct shape last = arguments[count - 1].shape;
+    struct shape date = shape_as_date(arguments[0]);
+    struct shape last =
+        rule == DATE_TO_TEXT ? arguments[count - 1].shape : shape_as_date(arguments[count - 1]);
     /* A stored date may be zero, which some of these warn about. */
     uint8_t hazards = date.varies || last.varies ? HAZARD_WARNS : 0;
 
@@ -134,8 +155,14 @@ static struct shape shape_of_date_call(enum rule rule, const struct operand *arg
         return unknown_shape;
     if (rule == DATE_TO_DATE)
         return (struct shape){ .type = TYPE_DATE, .hazards = hazards };
+    if (rule == DATE_TO_NAME)
+        return (struct shape){ .type = TYPE_TEXT, .hazards = hazards, .bits = NAME_BITS };
     return (struct shape){
-        .type = TYPE_INTEGER, .hazards = hazards, .bits = CALENDAR_BITS, .is_unsigned = true
+        .type = TYPE_INTEGER,
+        .hazards = hazards,
+        .bits = rule == DATE_TO_LARGE_INTEGER ? MICROSECONDS_BITS : CALENDAR_BITS,
+        .is_unsigned = rule == DATE_TO_INTEGER,
+        .non_negative = rule == DATE_TO_INTEGER,
     };
 }
 
@@ -177,8 +204,8 @@ static struct shape shape_of_choice(const struct check *check, enum rule rule,
     return shape;
 }
 
-static struct shape shape_of_number_call(enum rule rule, const struct operand *arguments,
-                                         size_t count)
+static struct shape shape_of_number_call(const struct check *check, enum rule rule,
+                                         const struct operand *arguments, size_t count)
 {
     struct shape number = arguments[0].shape;
     struct shape factor = { .type = rule == TOTAL ? TYPE_DECIMAL : TYPE_INTEGER,
@@ -188,7 +215,11 @@ static struct shape shape_of_number_call(enum rule rule, const struct operand *a
 
     if (!rest_are(arguments, count, EXPR_NUMBER, TYPE_INTEGER))
         return unknown_shape;
-    return shape_of_arithmetic(OP_MULTIPLY, number, factor);
+
+    struct shape shape = shape_of_arithmetic(OP_MULTIPLY, number, factor);
+    /* Its last digits depend on the order of its terms. */
+    shape.forged |= rule == TOTAL && shape.type == TYPE_FLOAT && check->dialect != RG_SQLITE;
+    return shape;
 }
 
 static struct shape shape_by_rule(const struct check *check, enum rule rule,
@@ -204,7 +235,7 @@ static struct shape shape_by_rule(const struct check *check, enum rule rule,
         return first.type != TYPE_UNKNOWN && count == 1 ? first : unknown_shape;
     case TOTAL:
     case ROUNDING:
-        return shape_of_number_call(rule, arguments, count);
+        return shape_of_number_call(check, rule, arguments, count);
     case FIRST_PRESENT:
     case BRANCH:
     case NULL_IF:
@@ -232,6 +263,8 @@ static struct shape shape_in_sqlite(const struct check *check, enum rule rule,
 {
     if (rule == SQLITE_TEXT && hazards_of_like(check, arguments[0], arguments[0]) != 0)
         return unknown_shape;
+    if (rule == SQLITE_NUMBER)
+        return (struct shape){ .type = TYPE_DECIMAL, .bits = COUNT_BITS };
     if (rule == SQLITE_TEXT || rule == DATE_TO_DATE)
         return (struct shape){ .type = TYPE_TEXT };
 

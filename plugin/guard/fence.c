@@ -51,7 +51,7 @@ static struct guards sum_guards(const struct check *check)
 /* Warnings show only where the host counts them. */
 static unsigned telling_hazards(const struct check *check)
 {
-    return HAZARD_FAILS | HAZARD_STALLS | (check->statement->server_may_cut ? HAZARD_WARNS : 0U);
+    return HAZARD_ERRORS | HAZARD_STALLS | (check->statement->server_may_cut ? HAZARD_WARNS : 0U);
 }
 
 /* A text key that is compared with a number, as a parameter may be, matches many rows. */
@@ -71,8 +71,8 @@ static bool names_one_value(const struct check *check, const struct expr *condit
 
 static bool reads_one_row(struct check *check, const struct source *source)
 {
-    struct lookup lookup =
-        source->hints == NULL ? find_lookup(check, source) : (struct lookup){ 0 };
+    struct conditions lookup =
+        source->hints == NULL ? find_lookup(check, source) : (struct conditions){ 0 };
 
     for (size_t i = 0; i < lookup.count; i++) {
         if (!names_one_value(check, lookup.conditions[i]))
@@ -90,6 +90,16 @@ static bool outputs_an_aggregate(const struct query *query)
     return false;
 }
 
+/* Which error comes would tell which row was read first. SQLite has one error for all. */
+static bool may_fail_in_two_ways(const struct survey *survey, enum tie_break how, bool sorts_late)
+{
+    bool outputs_in_order = how == TIES_BY_PRIMARY_KEYS && sorts_late;
+    unsigned unordered =
+        survey->sorting | survey->grouped | (outputs_in_order ? 0 : survey->output);
+
+    return survey->check->dialect != RG_SQLITE && (unordered & HAZARD_FAILS) != 0;
+}
+
 /*
  * For a statement whose plan the agent can steer. Returns false if the plan would still show, in
  * the order of rows or in which of them a failing expression is run on before LIMIT is reached.
@@ -101,7 +111,8 @@ static bool hide_plan(const struct survey *survey, struct query *query, bool sor
     bool is_one_group = query->aggregated && query->group_by == NULL;
     bool may_tell = ((survey->output | survey->sorting | survey->grouped) & telling) != 0;
 
-    if (survey->order_matters || how == TIES_UNBREAKABLE)
+    if (survey->order_matters || how == TIES_UNBREAKABLE ||
+        may_fail_in_two_ways(survey, how, sorts_late))
         return false;
     if (may_tell && !is_one_group) {
         /* To sort by an aggregate, every plan computes every group. From one table, the servers
@@ -146,16 +157,105 @@ bool needs_fences(struct check *check, struct query *query)
 }
 
 /* The optimizer takes a unique key to match one row without looking, so its plan tells nothing. */
-struct lookup safe_lookup(struct check *check, const struct source *source)
+static struct conditions safe_lookup(struct check *check, const struct source *source)
 {
-    const struct guard *guard = source->table->guard;
     struct survey survey = { .check = check };
-    struct lookup lookup = find_lookup(check, source);
-    unsigned hazards = guard->hazards;
+    struct conditions lookup = find_lookup(check, source);
+    unsigned hazards = 0;
 
     for (size_t i = 0; i < lookup.count; i++)
         hazards |= survey_expr(&survey, lookup.conditions[i]).hazards;
-    if (guard_hides_rows(guard) && (!guard->is_plain || (hazards & telling_hazards(check)) != 0))
-        return (struct lookup){ 0 };
+    if (guard_hides_rows(source->table->guard) && (hazards & telling_hazards(check)) != 0)
+        return (struct conditions){ 0 };
     return lookup;
+}
+
+static bool is_stored_value(void *context, struct expr *expr, enum clause clause)
+{
+    (void)context;
+    (void)clause;
+    return expr->kind != EXPR_ITEM &&
+           (expr->kind != EXPR_COLUMN || expr->column.declared->mask == RG_MASK_NONE);
+}
+
+/* The server may index the fenced rows for such a condition, if it expects many of them. */
+static bool could_use_index(const struct expr *condition)
+{
+    bool is_list = condition->op == OP_AND || condition->op == OP_OR || condition->op == OP_NOT;
+    bool is_equality = condition->op == OP_EQUAL || condition->op == OP_NULL_SAFE_EQUAL ||
+                       condition->op == OP_NOT_EQUAL || condition->op == OP_IN ||
+                       condition->op == OP_IS_NULL || condition->op == OP_BETWEEN;
+
+    for (const struct expr *operand = condition->args; operand != NULL; operand = operand->next) {
+        if (is_list ? could_use_index(operand)
+                    : is_equality && (operand->kind == EXPR_COLUMN || operand->kind == EXPR_ROW))
+            return true;
+    }
+    return false;
+}
+
+struct narrowing {
+    struct check *check;
+    struct conditions safe;
+    bool is_steered;
+    bool is_spoilt;
+};
+
+static bool copy_if_safe(const struct expr *conjunct, void *context)
+{
+    struct narrowing *narrowing = context;
+    struct check *check = narrowing->check;
+    struct survey survey = { .check = check, .in_condition = true };
+    struct visitor visitor = { .expr = is_stored_value };
+    struct conditions *safe = &narrowing->safe;
+    struct shape shape = survey_expr(&survey, conjunct);
+
+    if (((shape.hazards | hazards_of_test(check, shape)) & telling_hazards(check)) != 0 ||
+        !visit_expr((struct expr *)conjunct, CLAUSE_WHERE, &visitor)) {
+        narrowing->is_spoilt = could_use_index(conjunct);
+        return narrowing->is_spoilt;
+    }
+    safe->conditions =
+        arena_extend(check->arena, safe->conditions, safe->count, sizeof(struct expr *));
+    narrowing->is_spoilt = safe->conditions == NULL;
+    narrowing->is_steered |= survey.condition_has_indexed_column;
+    if (!narrowing->is_spoilt)
+        safe->conditions[safe->count++] = conjunct;
+    return narrowing->is_spoilt;
+}
+
+/*
+ * With one table there is no join for an estimate to reorder, so every safe condition can be tested
+ * inside the fence. Sorting there by the primary key hides which index found the rows. Engines
+ * other than InnoDB count exactly, and skip the query if not even a hidden row matches.
+ */
+static void narrow_single_table(struct check *check, const struct source *source,
+                                struct source_plan *plan)
+{
+    const struct rg_table *stored = source->table->guard->stored;
+    const struct rg_index *key = primary_index(stored);
+    struct narrowing narrowing = { .check = check };
+
+    find_conjunct(source->owner->where, copy_if_safe, &narrowing);
+    if (narrowing.is_steered &&
+        (key == NULL ||
+         (check->dialect != RG_SQLITE && !text_equal(text_of(stored->engine), TEXT("InnoDB")))))
+        return;
+    if (!narrowing.is_spoilt) {
+        plan->copied = narrowing.safe;
+        plan->sorted_by = narrowing.is_steered ? key : NULL;
+    }
+}
+
+void narrow_fence(struct check *check, const struct query *root, const struct source *source)
+{
+    const struct guard *guard = source->table->guard;
+    struct source_plan *plan = source->guard_plan;
+
+    if (guard_hides_rows(guard) &&
+        (!guard->is_plain || (guard->hazards & telling_hazards(check)) != 0))
+        return;
+    plan->copied = safe_lookup(check, source);
+    if (plan->copied.count == 0 && is_single_table(root))
+        narrow_single_table(check, source, plan);
 }

@@ -11,7 +11,8 @@ bool is_single_table(const struct query *query);
  * All are fenced or none: a fence keeps estimates of hidden rows out of the plan around it. */
 bool needs_fences(struct check *check, struct query *query);
 
-/* What may be copied into the fence of `source`. */
-struct lookup safe_lookup(struct check *check, const struct source *source);
+/* Plans which of the agent's conditions are also tested inside the fence of `source`, so that the
+ * server need not read the whole table. */
+void narrow_fence(struct check *check, const struct query *root, const struct source *source);
 
 #endif

@@ -48,7 +48,7 @@ static void plan_source(struct check *check, const struct query *root, const str
         (plan->reads_mask || guard->reads_concealed) && !is_single_table(root))
         plan_sqlite_access(check, source, plan);
     if (plan->fenced)
-        plan->copied = safe_lookup(check, source);
+        narrow_fence(check, root, source);
 }
 
 /* Relevance is computed from all rows, and a derived table has no full-text index. */

@@ -45,6 +45,15 @@ const struct rg_table *indexed_table(const struct source *source)
     return guard != NULL && guard->stored != NULL ? guard->stored : source->table->table;
 }
 
+const struct rg_index *primary_index(const struct rg_table *table)
+{
+    for (size_t i = 0; i < table->index_count; i++) {
+        if (table->indexes[i].primary)
+            return &table->indexes[i];
+    }
+    return NULL;
+}
+
 bool is_pinned(const struct source *source, const char *name)
 {
     const struct guard *guard = source->table->guard;
@@ -164,7 +173,7 @@ static bool gives_part(const struct expr *conjunct, void *context)
         return (is_given_value(first->next) && is_column_named(first, part->source, part->name)) ||
                (is_given_value(first) && is_column_named(first->next, part->source, part->name));
     if (!part->takes_list || conjunct->op != OP_IN || (conjunct->flags & EXPR_NEGATED) != 0 ||
-        first->next == NULL || !is_column_named(first, part->source, part->name))
+        !is_column_named(first, part->source, part->name))
         return false;
     for (const struct expr *value = first->next; value != NULL; value = value->next) {
         if (!is_given_value(value) || ++count > LONGEST_LOOKUP_LIST)
@@ -173,10 +182,10 @@ static bool gives_part(const struct expr *conjunct, void *context)
     return true;
 }
 
-static struct lookup lookup_by(struct check *check, const struct source *source,
-                               const struct rg_index *index)
+static struct conditions lookup_by(struct check *check, const struct source *source,
+                                   const struct rg_index *index)
 {
-    struct lookup lookup = { 0 };
+    struct conditions lookup = { 0 };
     struct key_part part = { .source = source, .takes_list = index->primary };
 
     for (size_t i = 0; i < index->part_count; i++) {
@@ -188,17 +197,17 @@ static struct lookup lookup_by(struct check *check, const struct source *source,
         if (condition != NULL && lookup.conditions == NULL)
             lookup.conditions = check_alloc(check, index->part_count * sizeof(struct expr *));
         if (condition == NULL || lookup.conditions == NULL)
-            return (struct lookup){ 0 };
+            return (struct conditions){ 0 };
         lookup.conditions[lookup.count++] = condition;
         part.takes_list &= condition->op != OP_IN;
     }
     return lookup;
 }
 
-struct lookup find_lookup(struct check *check, const struct source *source)
+struct conditions find_lookup(struct check *check, const struct source *source)
 {
     const struct rg_table *table = indexed_table(source);
-    struct lookup lookup = { 0 };
+    struct conditions lookup = { 0 };
 
     for (size_t i = 0; i < table->index_count && lookup.count == 0; i++) {
         if (is_unique(&table->indexes[i]))

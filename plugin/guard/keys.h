@@ -15,6 +15,8 @@ bool is_column_named(const struct expr *expr, const struct source *source, const
 
 /* The table whose indexes serve a SOURCE_TABLE. */
 const struct rg_table *indexed_table(const struct source *source);
+/* NULL if it has none. */
+const struct rg_index *primary_index(const struct rg_table *table);
 /* Whether the filter of a SOURCE_TABLE allows the column one value. */
 bool is_pinned(const struct source *source, const char *name);
 
@@ -31,7 +33,8 @@ struct key_join {
 
 struct key_join find_key_join(const struct source *join);
 
-/* Looks in the WHERE around a SOURCE_TABLE. The count is 0 if there is none. */
-struct lookup find_lookup(struct check *check, const struct source *source);
+/* The conditions in the WHERE around a SOURCE_TABLE, each `column = value` or `column IN (values)`,
+ * that together name rows by a unique key. The count is 0 if there are none. */
+struct conditions find_lookup(struct check *check, const struct source *source);
 
 #endif

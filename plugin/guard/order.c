@@ -1,8 +1,13 @@
 #include "plugin/guard/order.h"
 
+#include "plugin/guard/fence.h"
 #include "plugin/guard/hints.h"
 #include "plugin/guard/keys.h"
 #include "plugin/policy/directory.h"
+
+enum {
+    SORTABLE_BITS = 16
+};
 
 struct sort_keys {
     struct check *check;
@@ -24,11 +29,9 @@ static const struct rg_column *plain_column(const struct check *check, const str
 /* NULL unless the agent could sort by it. */
 static const struct rg_index *primary_key(const struct check *check, const struct source *source)
 {
-    const struct rg_table *table = source->kind == SOURCE_TABLE ? indexed_table(source) : NULL;
-    const struct rg_index *key = NULL;
+    const struct rg_index *key =
+        source->kind == SOURCE_TABLE ? primary_index(indexed_table(source)) : NULL;
 
-    for (size_t i = 0; table != NULL && i < table->index_count && key == NULL; i++)
-        key = table->indexes[i].primary ? &table->indexes[i] : NULL;
     for (size_t i = 0; key != NULL && i < key->part_count; i++) {
         const char *name = key->parts[i].column;
         if (plain_column(check, source, name) == NULL && !is_pinned(source, name))
@@ -71,6 +74,13 @@ static bool has_repeatable_group_keys(const struct query *query)
     return query->group_by != NULL && !query->distinct;
 }
 
+/* MySQL fails if a few keys fill its sort buffer. */
+static bool is_too_long_to_sort(struct shape shape)
+{
+    return shape.type == TYPE_UNKNOWN ||
+           ((shape.type == TYPE_TEXT || shape.type == TYPE_BYTES) && shape.bits > SORTABLE_BITS);
+}
+
 enum tie_break choose_tie_break(const struct check *check, const struct query *query)
 {
     bool is_grouped = query->aggregated || query->group_by != NULL;
@@ -84,7 +94,8 @@ enum tie_break choose_tie_break(const struct check *check, const struct query *q
         has_primary_keys(check, query))
         return TIES_BY_PRIMARY_KEYS;
     for (const struct item *item = query->items; item != NULL; item = item->next) {
-        if (item->notes == NULL || item->notes->shape.forged)
+        if (item->notes == NULL || item->notes->shape.forged ||
+            (check->dialect == RG_MYSQL && is_too_long_to_sort(item->notes->shape)))
             return TIES_UNBREAKABLE;
     }
     return TIES_BY_OUTPUTS;
@@ -143,7 +154,7 @@ void break_ties(struct check *check, struct query *query, enum tie_break how)
         keys.direction = (*keys.end)->flags & EXPR_DESCENDING;
     if (how == TIES_BY_PRIMARY_KEYS) {
         /* In the order of the index that it searches, the server can stop at the LIMIT. */
-        if (query->order_by == NULL && query->from->kind == SOURCE_TABLE)
+        if (query->order_by == NULL && is_single_table(query))
             append_index(&keys, query->from,
                          range_index(query->from, query->from->table->guard->ignored));
         for (struct source *source = query->sources; source != NULL; source = source->next) {

@@ -4,9 +4,8 @@
 
 #include "plugin/guard/shape.h"
 
-/* Conditions of a WHERE, each `column = value` or `column IN (values)`, that together name rows by
- * a unique key. The column is the first operand, or else the second of an `=`. */
-struct lookup {
+/* Some of the operands of a WHERE's ANDs. */
+struct conditions {
     const struct expr **conditions;
     size_t count;
 };
@@ -14,8 +13,9 @@ struct lookup {
 /* The `guard_plan` of a source whose table has a guard. */
 struct source_plan {
     const struct index_hint *hints;
-    struct lookup copied; /* into the fence, so that the server need not read the whole table */
-    const void *keyed_in; /* the latest GROUP BY or DISTINCT list that holds its key */
+    struct conditions copied;         /* into the fence */
+    const struct rg_index *sorted_by; /* inside the fence; or NULL */
+    const void *keyed_in;             /* the latest GROUP BY or DISTINCT list that holds its key */
     bool reads_mask;
     bool fenced;
 };

@@ -5,11 +5,12 @@
 #include "plugin/policy/directory.h"
 #include "plugin/policy/table_guard.h"
 
-static void print_stored_column(struct printer *printer, const struct guard *guard, size_t index)
+static void print_stored_column(struct printer *printer, const struct guard *guard,
+                                const char *name)
 {
     print_name(printer, text_of(guard->stored->name));
     print_sql(printer, ".");
-    print_name(printer, text_of(guard->stored_columns[index]->name));
+    print_name(printer, text_of(name));
 }
 
 static void print_columns(struct printer *printer, const struct source *source)
@@ -30,7 +31,7 @@ static void print_columns(struct printer *printer, const struct source *source)
         else if (column->mask != RG_MASK_NONE)
             print_masked(printer, guard->stored, guard->stored_columns[i], column->mask);
         else
-            print_stored_column(printer, guard, i);
+            print_stored_column(printer, guard, column->name);
         if (item != NULL || column->mask != RG_MASK_NONE || printer->flavor == RG_SQLITE) {
             print_sql(printer, " AS ");
             print_name(printer, text_of(column->name));
@@ -40,37 +41,27 @@ static void print_columns(struct printer *printer, const struct source *source)
         print_sql(printer, "1");
 }
 
-static void print_copy(struct printer *printer, const struct guard *guard,
-                       const struct expr *condition)
+static void print_stored_rows(struct printer *printer, const struct source *source)
 {
-    const struct expr *first = condition->args;
-    const struct expr *column = first->kind == EXPR_COLUMN ? first : first->next;
+    const struct guard *guard = source->table->guard;
+    const struct source_plan *plan = source->guard_plan;
 
-    print_stored_column(printer, guard, column->column.index);
-    if (condition->op == OP_EQUAL) {
-        print_sql(printer, " = ");
-        print_operand(printer, column == first ? first->next : first);
-        return;
-    }
-    print_sql(printer, " IN (");
-    for (const struct expr *value = first->next; value != NULL; value = value->next) {
-        print_expr(printer, value);
-        print_sql(printer, value->next != NULL ? ", " : ")");
-    }
-}
-
-static void print_stored_rows(struct printer *printer, const struct guard *guard,
-                              const struct source_plan *plan)
-{
     print_table_name(printer, guard->stored);
     print_index_hints(printer, plan->hints);
     if (guard->filter != NULL) {
         print_sql(printer, " WHERE ");
         print_operand(printer, guard->filter->where);
     }
+    /* Without their alias, the source's columns name the stored ones here. */
+    printer->sole_source = source;
     for (size_t i = 0; i < plan->copied.count; i++) {
         print_sql(printer, i > 0 || guard->filter != NULL ? " AND " : " WHERE ");
-        print_copy(printer, guard, plan->copied.conditions[i]);
+        print_operand(printer, plan->copied.conditions[i]);
+    }
+    printer->sole_source = NULL;
+    for (size_t i = 0; plan->sorted_by != NULL && i < plan->sorted_by->part_count; i++) {
+        print_sql(printer, i > 0 ? ", " : " ORDER BY ");
+        print_stored_column(printer, guard, plan->sorted_by->parts[i].column);
     }
 }
 
@@ -94,7 +85,7 @@ void guard_print_source(struct printer *printer, const struct source *source)
         print_query(printer, guard->view);
         print_sql(printer, ") AS curated");
     } else {
-        print_stored_rows(printer, guard, plan);
+        print_stored_rows(printer, source);
     }
     if (plan->fenced)
         print_sql(printer, printer->flavor == RG_SQLITE ? " LIMIT -1 OFFSET 0"

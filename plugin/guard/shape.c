@@ -191,9 +191,9 @@ struct shape shape_of_arithmetic(enum expr_op op, struct shape a, struct shape b
         shape.non_negative &= op == OP_ADD;
     }
     if (op == OP_DIVIDE || op == OP_MODULO)
-        shape.hazards = b.type == TYPE_FLOAT ? HAZARD_FAILS : HAZARD_WARNS;
+        shape.hazards = b.type == TYPE_FLOAT ? HAZARD_OVERFLOWS | HAZARD_WARNS : HAZARD_WARNS;
     if (may_overflow(shape)) {
-        shape.hazards = HAZARD_FAILS;
+        shape.hazards |= HAZARD_OVERFLOWS;
         shape.bits = UNBOUNDED_BITS;
     }
     return shape;
@@ -239,6 +239,35 @@ static bool is_plain_date(struct rg_text text)
     return field_is_within(text, 8, 2, 1, month_days[month - 1] + (leap_day ? 1U : 0U)) &&
            field_is_within(text, 11, 2, 0, 23) && field_is_within(text, 14, 2, 0, 59) &&
            field_is_within(text, 17, 2, 0, 59);
+}
+
+struct shape shape_as_date(struct operand operand)
+{
+    bool is_date = operand.expr->kind == EXPR_STRING && operand.shape.type == TYPE_TEXT &&
+                   is_plain_date(operand.expr->text);
+
+    return is_date ? (struct shape){ .type = TYPE_DATE } : operand.shape;
+}
+
+static bool starts_with(struct rg_text text, struct rg_text start)
+{
+    return text.len >= start.len &&
+           text_equal_ignoring_case((struct rg_text){ text.data, start.len }, start);
+}
+
+struct shape shape_of_cast(struct operand value, struct rg_text type)
+{
+    struct shape number = value.shape;
+
+    if (starts_with(type, TEXT("DATE")) && shape_as_date(value).type == TYPE_DATE)
+        return (struct shape){ .type = TYPE_DATE, .hazards = HAZARD_WARNS };
+    /* A value that does not fit is clipped. */
+    if (starts_with(type, TEXT("DECIMAL")) &&
+        (number.type == TYPE_INTEGER || number.type == TYPE_DECIMAL))
+        return (struct shape){ .type = TYPE_DECIMAL,
+                               .hazards = HAZARD_WARNS,
+                               .bits = (uint16_t)(number.bits + 1) };
+    return unknown_shape;
 }
 
 /* MySQL fails on bytes that it cannot convert to the other side's character set. */

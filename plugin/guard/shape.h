@@ -8,8 +8,10 @@
 /* The ways in which an evaluation can show, other than by its value. */
 enum hazard {
     HAZARD_WARNS = 1 << 0,
-    HAZARD_STALLS = 1 << 1, /* it can be made to outlast the time limit */
-    HAZARD_FAILS = 1 << 2,
+    HAZARD_STALLS = 1 << 1,    /* it can be made to outlast the time limit */
+    HAZARD_OVERFLOWS = 1 << 2, /* it can fail, but only with the one error of arithmetic */
+    HAZARD_FAILS = 1 << 3,
+    HAZARD_ERRORS = HAZARD_OVERFLOWS | HAZARD_FAILS,
 };
 
 enum value_type {
@@ -59,6 +61,11 @@ struct operand {
     const struct expr *expr;
     struct shape shape;
 };
+
+/* Its shape where a date is expected, as which a plain string may be read. */
+struct shape shape_as_date(struct operand operand);
+/* Of CAST on MySQL and MariaDB, with the hazards of that step alone. */
+struct shape shape_of_cast(struct operand value, struct rg_text type);
 
 /* The hazards of that step alone. */
 unsigned hazards_of_test(const struct check *check, struct shape condition);

@@ -112,7 +112,8 @@ static struct shape like_shape(struct operands *operands, const struct expr *exp
 
 static struct shape arithmetic_shape(struct operands *operands, const struct expr *expr)
 {
-    struct shape left = take(operands, expr->args).shape;
+    struct operand first = take(operands, expr->args);
+    struct shape left = shape_as_date(first);
     struct shape shape;
 
     if (expr->op == OP_NEGATE) {
@@ -204,14 +205,12 @@ static struct shape call_shape(struct operands *operands, const struct expr *exp
     unsigned traits = expr->call.function->traits;
     struct operand arguments[MOST_KNOWN_ARGUMENTS];
     size_t count = 0;
-    bool forged = false;
 
     for (const struct expr *argument = expr->args; argument != NULL; argument = argument->next) {
         if (argument->kind == EXPR_WORDS)
             continue;
 
         struct operand operand = take(operands, argument);
-        forged |= operand.shape.forged;
         if (count < MOST_KNOWN_ARGUMENTS)
             arguments[count] = operand;
         count++;
@@ -222,7 +221,7 @@ static struct shape call_shape(struct operands *operands, const struct expr *exp
     survey->order_matters |= (traits & (FUNCTION_VOLATILE | FUNCTION_ADDED)) != 0 ||
                              text_equal(expr->call.name, TEXT("ANY_VALUE"));
     if (call_is_aggregate(survey->check, expr) && survey->current->aggregated) {
-        survey->order_matters |= shape.type == TYPE_UNKNOWN || (forged && shape.forged);
+        survey->order_matters |= shape.type == TYPE_UNKNOWN || shape.forged;
         shape.hazards |= (uint8_t)operands->hazards;
         operands->hazards = 0;
         operands->aggregated = true;
@@ -256,9 +255,9 @@ static struct shape own_shape(struct operands *operands, const struct expr *expr
     case EXPR_INTERVAL:
         return interval_shape(operands, expr);
     case EXPR_CAST:
-        return take_all(
-            operands, expr->args,
-            with_hazards(unknown_shape, survey->check->dialect == RG_SQLITE ? 0 : HAZARD_FAILS));
+        if (survey->check->dialect != RG_SQLITE)
+            return shape_of_cast(take(operands, expr->args), expr->text);
+        return take_all(operands, expr->args, with_hazards(unknown_shape, 0));
     default:
         return take_all(operands, expr->args, unknown_shape);
     }

@@ -136,7 +136,7 @@ bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *g
     guard->is_ordered = survey.order_matters || query->order_by != NULL || query->limit != NULL;
     guard->settings = isolate_from_settings(&sql->check, query, survey.query_count == 1);
     guard->may_cut = sql->statement.server_may_cut;
-    if ((guard->hazards & HAZARD_FAILS) != 0)
+    if ((guard->hazards & HAZARD_ERRORS) != 0)
         report(sql->compiler, RG_FINDING_NOTE, sql->origin,
                "%s may fail on some values, so each query computes all of its rows first; plain "
                "comparisons are faster",

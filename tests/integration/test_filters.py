@@ -116,6 +116,7 @@ def ids(client, sql, *parameters):
     "SELECT id FROM (SELECT * FROM (SELECT * FROM orders) a) b",
     "WITH orders AS (SELECT id FROM {schema}.orders) SELECT id FROM orders",
     "WITH RECURSIVE r (id) AS (SELECT 1 UNION SELECT o.id FROM r, orders o) SELECT id FROM r",
+    "WITH unread AS (SELECT id FROM orders WHERE n = 1) SELECT id FROM numbers WHERE id IN (1, 3)",
     "SELECT 1 UNION SELECT id FROM orders",
     "SELECT id FROM numbers INTERSECT SELECT id FROM orders",
     "SELECT id FROM (SELECT id, 'eu' AS region FROM orders) orders WHERE region = 'eu'",

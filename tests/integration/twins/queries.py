@@ -14,13 +14,16 @@ SERVER_FORMS = {
     "calm": {
         "int": ["{int} + {int}", "{int} - {int}", "{int} * {int}", "-{int}", "{int} % {int}",
                 "LENGTH({text})", "YEAR({date})", "DATEDIFF({date}, {date})", "ABS({int})",
-                "COALESCE({int}, {int})", "IF({test}, {int}, {int})", "NULLIF({int}, {int})"],
+                "COALESCE({int}, {int})", "IF({test}, {int}, {int})", "NULLIF({int}, {int})",
+                "GREATEST({int}, {int})", "TIMESTAMPDIFF(HOUR, {date}, {date})", "WEEK({date})",
+                "EXTRACT(DAY FROM {date})", "YEARWEEK({date})"],
         "number": ["{number} * {int}", "{number} / 4", "ROUND({number}, 1)", "FLOOR({number})",
-                   "{number} + {number}"],
+                   "{number} + {number}", "CAST({int} AS DECIMAL(4, 1))"],
         "text": ["LOWER({text})", "LEFT({text}, 2)", "CONCAT({text}, {int})", "TRIM({text})",
                  "CASE WHEN {test} THEN {text} ELSE {text} END", "DATE_FORMAT({date}, '%Y-%d')",
-                 "CASE {int} WHEN {int} THEN {text} END"],
-        "date": ["DATE({date})", "{date} + INTERVAL 1 DAY", "DATE_SUB({date}, INTERVAL 9 YEAR)"],
+                 "CASE {int} WHEN {int} THEN {text} END", "MONTHNAME({date})"],
+        "date": ["DATE({date})", "{date} + INTERVAL 1 DAY", "DATE_SUB({date}, INTERVAL 9 YEAR)",
+                 "CAST({date} AS DATE)", "LAST_DAY({date})", "LEAST({date}, {date})"],
     },
     "failing": {
         "int": ["{int} * 4611686018427387", "{int} + 9223372036854770000", "{int} DIV {int}",
@@ -40,7 +43,8 @@ SQLITE_FORMS = {
     "calm": {
         "int": ["{int} + {int}", "{int} * {int}", "-{int}", "{int} % {int}", "length({text})",
                 "coalesce({int}, {int})", "iif({test}, {int}, {int})", "CAST({text} AS INTEGER)"],
-        "number": ["{number} * {int}", "{number} / 4.0", "round({number}, 1)"],
+        "number": ["{number} * {int}", "{number} / 4.0", "round({number}, 1)",
+                   "julianday({date})"],
         "text": ["lower({text})", "substr({text}, 1, 2)", "strftime('%Y-%d', {date})",
                  "CASE WHEN {test} THEN {text} ELSE {text} END"],
         "date": ["date({date})", "datetime({date}, '+1 day')"],
@@ -176,6 +180,7 @@ class Generator:
             name = self.pick([*self.tables, "orders", "orders", "orders"])
             if self.chance(0.003):
                 name = self.pick(["payroll", "tickets", "extra"])
+                self.is_defined = False
             columns, text = self.tables.get(name, VISIBLE["totals"]), f"{name} AS {alias}"
         self.source_texts[alias] = text
         return text, (alias, columns)
@@ -211,6 +216,8 @@ class Generator:
             self.is_defined = False
             return f"GROUP_CONCAT({value})"
         forms = ["MIN({})", "MAX({})"]
+        if kind == "number":
+            forms += ["SUM({})", "AVG({})"]
         if kind == "int":
             forms += ["SUM({})", "COUNT(*)", "COUNT(DISTINCT {})"]
         return self.pick(forms).format(value)

@@ -85,7 +85,7 @@ def is_visible(row_id):
 
 def harmless_values(rng):
     return {"n": rng.choice([None, *range(6)]), "big": rng.randrange(-5, 50),
-            "amount": rng.randrange(40) / 4, "ratio": rng.randrange(1, 9) / 2,
+            "amount": rng.randrange(40) / 4, "ratio": rng.randrange(1, 9) / 10,
             "body": rng.choice([None, *WORDS]), "doc": rng.choice(["[1]", '{"a": 2}', None]),
             "made": rng.choice([None, *DAYS])}
 
