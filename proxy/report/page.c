@@ -112,8 +112,9 @@ const char *as_size(struct page *page, uint64_t bytes)
 
 const char *as_duration(struct page *page, int64_t microseconds)
 {
-    static const struct unit units[] = { { "ms", 1e3 },   { "s", 1e6 },     { "min", 60e6 },
-                                         { "h", 3600e6 }, { "d", 86400e6 }, { NULL, 0 } };
+    static const struct unit units[] = { { "&micro;s", 1 }, { "ms", 1e3 },   { "s", 1e6 },
+                                         { "min", 60e6 },   { "h", 3600e6 }, { "d", 86400e6 },
+                                         { NULL, 0 } };
 
     return in_units(page, microseconds > 0 ? (double)microseconds : 0, units);
 }

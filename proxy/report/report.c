@@ -79,7 +79,7 @@ static void put_totals(struct page *page, const struct totals *totals)
     page_put(page, "<dl id=totals>\n");
     put_figure(page, "Calls", as_count(page, totals->calls));
     put_figure(page, "Succeeded", as_count(page, calls[CALL_SUCCEEDED]));
-    put_figure(page, "Refused", as_count(page, calls[CALL_REJECTED]));
+    put_figure(page, "Rejected", as_count(page, calls[CALL_REJECTED]));
     put_figure(page, "Failed or stopped",
                as_count(page, calls[CALL_FAILED] + calls[CALL_TIMED_OUT] + calls[CALL_CANCELLED] +
                                   calls[CALL_INTERRUPTED]));
@@ -289,7 +289,7 @@ static void put_runs(struct report *report)
     const struct summary *summary = &report->summary;
     struct page *page = &report->page;
 
-    page_put(page, "<section id=runs><h2>Runs <small>the newest first; open one for its calls"
+    page_put(page, "<section id=runs><h2>Runs <small>the last active first; open one for its calls"
                    "</small></h2>\n<div class=run><span>Run</span><span>Agent</span>"
                    "<span>Started</span><span class=number>Lasted</span>"
                    "<span class=number>Calls</span><span class=number>Rows</span>"
@@ -315,11 +315,10 @@ static void put_sections(struct report *report)
     page_put(page, "<div class=pair>\n");
     put_tables(page, &summary->tables);
     put_errors(report, "refusals", "Top refusals", &summary->refusals);
-    page_put(page, "</div>\n<div class=pair>\n");
+    page_put(page, "</div>\n");
     put_slowest(report);
     if (summary->failures.count > 0)
         put_errors(report, "failures", "Top failures", &summary->failures);
-    page_put(page, "</div>\n");
     if (summary->runs.count > 0)
         put_runs(report);
 }

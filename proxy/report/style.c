@@ -57,7 +57,7 @@ static const char *const rules[] = {
     "}",
     ".bar:hover { background: var(--track) }",
     ".bar span { position: absolute; top: 100%; padding-top: 6px; white-space: nowrap }",
-    "@media (max-width: 640px) { .chart { gap: 0 } .bar .minor { display: none } }",
+    "@media (max-width: 640px) { .chart { gap: 0 } .bar .minor, .share { display: none } }",
 
     ".run { display: grid; gap: 14px; align-items: center; min-width: 860px; padding: 6px 0;",
     "  grid-template-columns: 230px 110px 150px 64px 56px 64px 1fr }",
