@@ -132,9 +132,7 @@ static inline enum lookup_result find_with(column_finder *find, struct binder *b
         if ((qualifier != NULL && !source_has_name(binder, source, qualifier)) ||
             !find(binder, source, name, &column))
             continue;
-        /* On SQLite two tables may have one name. */
-        if ((qualifier == NULL || (result == FOUND && binder->dialect == RG_SQLITE)) &&
-            source->merges != NULL && source->merges[column.index].dropped)
+        if (qualifier == NULL && source->merges != NULL && source->merges[column.index].dropped)
             continue;
         if (result == FOUND)
             return AMBIGUOUS;

@@ -227,7 +227,7 @@ bool bind_late_conditions(struct binder *binder, struct scope *scope, struct sou
     if (tree->kind != SOURCE_JOIN)
         return tree->kind != SOURCE_FUNCTION || bind_expr(binder, scope, tree->call);
 
-    /* A join in parentheses, after the first, is a subquery to SQLite. */
+    /* A join in parentheses, after the first, is a subquery to SQLite, and sees no alias. */
     struct scope nested = *scope;
     if (tree->right->kind == SOURCE_JOIN) {
         nested.first = first_leaf(tree->right);
@@ -236,6 +236,6 @@ bool bind_late_conditions(struct binder *binder, struct scope *scope, struct sou
     if (!bind_late_conditions(binder, scope, tree->left) ||
         !bind_late_conditions(binder, &nested, tree->right))
         return false;
-    scope->clause = CLAUSE_ON;
+    scope->clause = scope->first == scope->query->sources ? CLAUSE_ON : CLAUSE_FROM;
     return tree->on == NULL || merges_columns(tree) || bind_expr(binder, scope, tree->on);
 }

@@ -263,6 +263,10 @@ static bool expand_star(struct expander *expander, struct query *query)
     for (struct source *source = query->sources; source != NULL; source = source->next) {
         if (!source_has_name(binder, source, qualifier))
             continue;
+        if (found && binder->dialect == RG_SQLITE)
+            return check_fail(binder->check, expander->star->start, RG_AMBIGUOUS_NAME,
+                              "two tables in FROM are both named '%.*s'",
+                              TEXT_ARGS(qualifier->table));
         if (!list_leaf(&expander->listener, source, true))
             return false;
         found = true;

@@ -165,7 +165,8 @@ bool bind_window_key(struct binder *binder, struct scope *scope, enum clause cla
 {
     struct item *item;
 
-    if (!find_key_item(binder, scope, clause, key, &item))
+    if (!find_key_item(binder, scope, binder->dialect == RG_MYSQL ? CLAUSE_GROUP_BY : clause, key,
+                       &item))
         return false;
     if (item == NULL)
         return bind_expr(binder, scope, key);

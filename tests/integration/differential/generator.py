@@ -59,6 +59,7 @@ class Generator:
         self.flavour = flavour
         self.family = "sqlite" if flavour == "sqlite" else "server"
         self.pick = self.random.choice
+        self.is_defining = False
         self.reads = set()
         self.defined = []  # keeps each id() taken
 
@@ -139,6 +140,7 @@ class Generator:
     def table(self, scope, depth):
         """Adds a source to the scope, and returns its text."""
         used = {source for source, _ in scope.sources}
+        used |= {"T"} if self.flavour == "sqlite" else set()
         alias = self.pick([name for name in TABLE_ALIASES if name not in used])
         if depth > 0 and self.chance(0.25):
             is_lateral = self.flavour == "mysql" and self.chance(0.3)
@@ -249,7 +251,9 @@ class Generator:
             body = (f"SELECT 1, b FROM {{db}}.t UNION ALL SELECT {columns[0]} + 1,"
                     f" {name}.{columns[1]} FROM {name} WHERE {columns[0]} < 2")
         else:
+            self.is_defining = True
             body, columns = self.query(None, scope.ctes, depth - 1, named=True)
+            self.is_defining = False
         head = name
         if is_recursive or self.chance(0.3):
             columns = columns if is_recursive else self.random.sample(ALIASES, len(columns))
@@ -264,8 +268,6 @@ class Generator:
         """Returns a function that writes the clause, with those CTEs that were read meanwhile."""
         is_recursive = self.chance(0.2)
         names = HIDDEN_TABLES if is_recursive or self.flavour == "sqlite" else CTE_NAMES
-        if self.flavour == "sqlite":  # a CTE's own name is in sight of it, and so are later ones
-            scope.ctes = {}
         ctes = [self.define(scope, depth, name, is_recursive)
                 for name in self.random.sample(names, self.random.randint(1, 2))]
 
@@ -285,9 +287,10 @@ class Generator:
         """Returns the text and its columns' names. `limit` 1 asks for one row, and 0 for all."""
         scope = Scope(outer, ctes)
         width = width or self.random.randint(1, 3)
-        # From a WITH in a subquery, MariaDB would not find an outer CTE.
-        with_ctes = with_ctes and not (ctes and self.flavour == "mariadb")
-        has_ctes = with_ctes and depth > 0 and self.chance(0.25)
+        # From a WITH in a subquery MariaDB finds no outer CTE, and it and SQLite trip over a name
+        # that is defined again within its own definition.
+        may_nest = self.flavour == "mysql" or not (ctes or self.is_defining)
+        has_ctes = with_ctes and may_nest and depth > 0 and self.chance(0.25)
         head = self.with_clause(scope, depth) if has_ctes else str
         is_set = depth > 0 and self.chance(0.15)
         text, names = (self.set_operation if is_set else self.select)(scope, depth, width, named)
