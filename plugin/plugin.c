@@ -16,13 +16,22 @@ static size_t workspace_size(const struct rg_workspace *workspace)
            workspace->sql.capacity + workspace->shown_sql.capacity;
 }
 
+static bool check_text(struct check *check)
+{
+    struct parser parser;
+
+    if (!parser_start(&parser, check) || !metadata_choose_dialect(&parser))
+        return false;
+    if (!check_statement(&parser))
+        advise_on_look_alikes(&parser);
+    return !check->failed;
+}
+
 static const struct rg_statement *check_request(const struct rg_policy *policy,
                                                 const struct rg_request *request,
                                                 struct rg_workspace *workspace,
                                                 struct rg_error *error)
 {
-    struct parser parser;
-
     arena_reset(&workspace->arena);
     buffer_recycle(&workspace->sql, KEPT_BUFFER_BYTES);
     buffer_recycle(&workspace->shown_sql, KEPT_BUFFER_BYTES);
@@ -37,8 +46,7 @@ static const struct rg_statement *check_request(const struct rg_policy *policy,
         .statement = ARENA_NEW(&workspace->arena, struct rg_statement),
         .dialect = policy->directory.catalog.flavor,
     };
-    bool approved = check.statement != NULL && parser_start(&parser, &check) &&
-                    metadata_choose_dialect(&parser) && check_statement(&parser);
+    bool approved = check.statement != NULL && check_text(&check);
 
     if (workspace->arena.failed)
         approved = error_out_of_memory(error);

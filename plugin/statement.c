@@ -7,7 +7,6 @@
 #include "plugin/print/printer.h"
 #include "plugin/session/session.h"
 #include "plugin/strict.h"
-#include "plugin/syntax/grammar.h"
 
 bool check_query(struct check *check, struct query *query, const char *explain)
 {
@@ -37,5 +36,5 @@ bool check_statement(struct parser *parser)
     }
     if (session_parse(parser) || metadata_parse(parser))
         return parser_finish(parser);
-    return refuse_statement(parser, "SELECT");
+    return refuse_statement(parser);
 }

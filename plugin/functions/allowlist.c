@@ -11,26 +11,76 @@ enum {
     LONGEST_FINDING = 256,
 };
 
-#define DENIABLE_OPERATORS "MATCH REGEXP"
+#define DENIABLE_OPERATORS "MATCH REGEXP RLIKE"
 
-static const struct rg_name *find_listed(const struct rg_name *list, size_t count,
-                                         struct rg_text name)
+static const char *const synonyms[] = {
+    "CAST CONVERT",
+    "CEIL CEILING",
+    "CHAR CHARACTER CHR",
+    "CHAR_LENGTH CHARACTER_LENGTH",
+    "CONCAT CONCAT_OPERATOR_ORACLE",
+    "CURDATE CURRENT_DATE",
+    "CURTIME CURRENT_TIME",
+    "DATABASE SCHEMA",
+    "DATE_ADD ADDDATE",
+    "DATE_SUB SUBDATE",
+    "DAY DAYOFMONTH",
+    "IF IIF",
+    "IFNULL NVL",
+    "JSON_MERGE JSON_MERGE_PRESERVE",
+    "JSON_PRETTY JSON_DETAILED",
+    "LENGTH LENGTHB OCTET_LENGTH",
+    "LOCATE POSITION",
+    "LOWER LCASE",
+    "LPAD LPAD_ORACLE",
+    "LTRIM LTRIM_ORACLE",
+    "NOW CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP",
+    "POW POWER",
+    "PRINTF FORMAT",
+    "REGEXP RLIKE REGEXP_LIKE",
+    "REPLACE REPLACE_ORACLE",
+    "RPAD RPAD_ORACLE",
+    "RTRIM RTRIM_ORACLE",
+    "SHA SHA1",
+    "STD STDDEV STDDEV_POP",
+    "SUBSTRING SUBSTR MID SUBSTR_ORACLE",
+    "TRIM TRIM_ORACLE",
+    "UPPER UCASE",
+    "USER SESSION_USER SYSTEM_USER",
+    "VARIANCE VAR_POP",
+};
+
+static bool is_same_function(struct rg_text first, struct rg_text second)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (text_equal_ignoring_case(text_of(list[i].name), name))
-            return &list[i];
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++) {
+        if (word_in_list(first, synonyms[i]).data != NULL)
+            return word_in_list(second, synonyms[i]).data != NULL;
+    }
+    return text_equal_ignoring_case(first, second);
+}
+
+static const struct rg_name *find_allowed(const struct rg_role *role, struct rg_text name)
+{
+    for (size_t i = 0; i < role->allowed_function_count; i++) {
+        if (text_equal_ignoring_case(text_of(role->allowed_functions[i].name), name))
+            return &role->allowed_functions[i];
     }
     return NULL;
 }
 
 bool role_adds_function(const struct rg_role *role, struct rg_text name)
 {
-    return find_listed(role->allowed_functions, role->allowed_function_count, name) != NULL;
+    return find_allowed(role, name) != NULL;
 }
 
+/* To deny a function is to deny it under each of its names. */
 static bool role_denies(const struct rg_role *role, struct rg_text name)
 {
-    return find_listed(role->denied_functions, role->denied_function_count, name) != NULL;
+    for (size_t i = 0; i < role->denied_function_count; i++) {
+        if (is_same_function(text_of(role->denied_functions[i].name), name))
+            return true;
+    }
+    return false;
 }
 
 static struct rg_text nearest_function(const struct rg_role *role, struct rg_text name,
@@ -65,7 +115,7 @@ static bool is_built_in(const struct vocabulary *vocabulary, struct rg_text name
                                    word_in_list(name, DENIABLE_OPERATORS).data != NULL);
 }
 
-bool check_function_lists(const struct vocabulary *vocabulary, const struct rg_role *role,
+bool apply_function_lists(struct vocabulary *vocabulary, const struct rg_role *role,
                           const struct rg_findings *findings)
 {
     bool sound = true;
@@ -91,21 +141,21 @@ bool check_function_lists(const struct vocabulary *vocabulary, const struct rg_r
             sound = report_name(findings, denied, "is denied, but is no built-in",
                                 nearest_function(role, name, IN_ALL));
     }
+    for (size_t i = 0; i < function_count; i++)
+        vocabulary->denied[i] = role_denies(role, text_of(functions[i].name));
     return sound;
 }
 
-static bool is_denied(struct check *check, struct rg_text name, uint32_t offset)
+static bool deny(struct check *check, struct rg_text name, uint32_t offset)
 {
-    if (check->trusted || !role_denies(check->policy->role, name))
-        return false;
-    check_fail(check, offset, RG_REFUSED, "function %.*s is not allowed for this role",
-               TEXT_ARGS(name));
-    return true;
+    return check_fail(check, offset, RG_REFUSED, "function %.*s is not allowed for this role",
+                      TEXT_ARGS(name));
 }
 
 bool operator_is_allowed(struct check *check, const char *name, uint32_t offset)
 {
-    return !is_denied(check, text_of(name), offset);
+    return check->trusted || !role_denies(check->policy->role, text_of(name)) ||
+           deny(check, text_of(name), offset);
 }
 
 static void refuse_function(struct check *check, struct rg_text name, uint32_t offset)
@@ -138,9 +188,7 @@ static void refuse_function(struct check *check, struct rg_text name, uint32_t o
 static const struct function *added_function(struct check *check, struct rg_text name,
                                              uint32_t offset)
 {
-    const struct rg_role *role = check->policy->role;
-    const struct rg_name *listed =
-        find_listed(role->allowed_functions, role->allowed_function_count, name);
+    const struct rg_name *listed = find_allowed(check->policy->role, name);
 
     if (listed == NULL) {
         refuse_function(check, name, offset);
@@ -161,5 +209,9 @@ const struct function *allowed_function(struct check *check, struct rg_text name
 
     if (function == NULL || function->since > check->directory->catalog.version)
         return added_function(check, name, offset);
-    return is_denied(check, name, offset) ? NULL : function;
+    if (check->policy->vocabulary.denied[function - functions] && !check->trusted) {
+        deny(check, name, offset);
+        return NULL;
+    }
+    return function;
 }

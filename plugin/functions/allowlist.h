@@ -5,8 +5,7 @@
 #include "plugin/check.h"
 #include "plugin/syntax/vocabulary.h"
 
-MUST_CHECK bool check_function_lists(const struct vocabulary *vocabulary,
-                                     const struct rg_role *role,
+MUST_CHECK bool apply_function_lists(struct vocabulary *vocabulary, const struct rg_role *role,
                                      const struct rg_findings *findings);
 
 /* The function that a call at `offset` names. NULL, and the check has failed, if it is refused. */

@@ -28,6 +28,10 @@ enum function_trait {
 /* How the arguments are written. */
 enum function_form {
     FORM_PLAIN,
+    /* With another number of arguments, MariaDB would look for a stored function. */
+    FORM_ONE_OR_MORE,
+    FORM_TWO,
+
     FORM_ADDDATE,
     FORM_CAST,
     FORM_CHAR,

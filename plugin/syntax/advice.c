@@ -69,13 +69,15 @@ static const struct advice {
     WORD_HABIT("MINUS", IN_ALL, "write EXCEPT"),
     HABIT(">APPLY", IN_ALL, "APPLY", "use a correlated subquery, or on MySQL JOIN LATERAL"),
     HABIT(">OUTER APPLY", IN_ALL, "APPLY", "use a correlated subquery, or on MySQL JOIN LATERAL"),
-    HABIT("WITHIN >GROUP", IN_ALL, "WITHIN GROUP here", "put ORDER BY inside GROUP_CONCAT(...)"),
-    HABIT("GROUP >(", IN_ALL, "WITHIN GROUP here", "put ORDER BY inside GROUP_CONCAT(...)"),
+    HABIT(">WITHIN GROUP", IN_ALL, "WITHIN GROUP here", "put ORDER BY inside GROUP_CONCAT(...)"),
+    HABIT("WITHIN GROUP >(", IN_ALL, "WITHIN GROUP here", "put ORDER BY inside GROUP_CONCAT(...)"),
     HABIT(">GROUPING SETS", IN_ALL, "GROUPING SETS", "write a UNION ALL of the groupings"),
     HABIT("GROUPING >SETS", IN_ALL, "GROUPING SETS", "write a UNION ALL of the groupings"),
     HABIT(">WITH CUBE", IN_ALL, "CUBE", "write a UNION ALL of the groupings"),
     HABIT(">IGNORE NULLS", IN_ALL, "IGNORE NULLS", "leave out the NULL rows in a derived table"),
     WORD_HABIT("TABLESAMPLE", IN_ALL, "write ORDER BY RAND() LIMIT 10; on SQLite, random()"),
+    HABIT("LIMIT _ >UNION", IN_SERVERS, "LIMIT before UNION", "put that SELECT in parentheses"),
+    HABIT("LIMIT _ >UNION", IN_SQLITE, "LIMIT before UNION", "write SELECT * FROM (SELECT ...)"),
     HABIT(">MATERIALIZED", IN_SERVERS, "MATERIALIZED", "leave it out"),
     HABIT("ARRAY >[", IN_SERVERS, "arrays", "write IN (1, 2), or JSON_ARRAY(1, 2)"),
     HABIT(">[", IN_SERVERS, "[brackets]", "quote a name with `backticks`"),
@@ -104,6 +106,11 @@ static const struct advice {
     HABIT(">WITH ROLLUP", IN_SQLITE, "ROLLUP", "add the totals with UNION ALL"),
 };
 
+static const struct token *first_token(const struct parser *parser)
+{
+    return (const struct token *)parser->check->workspace->tokens.data;
+}
+
 static bool token_matches(const struct parser *parser, const struct token *token,
                           struct rg_text pattern)
 {
@@ -114,13 +121,12 @@ static bool token_matches(const struct parser *parser, const struct token *token
 /* The first token of the match, or NULL. */
 static const struct token *match_advice(const struct parser *parser, const char *tokens)
 {
-    const struct token *all = (const struct token *)parser->check->workspace->tokens.data;
     const char *marked = tokens[0] == '>' ? tokens : strstr(tokens, " >") + 1;
     ptrdiff_t before = 0;
 
     for (const char *c = tokens; c < marked; c++)
         before += *c == ' ';
-    if (before > parser->token - all)
+    if (before > parser->token - first_token(parser))
         return NULL;
     for (const struct token *token = parser->token - before; token <= parser->last; token++) {
         const char *pattern = tokens + (tokens == marked);
@@ -149,34 +155,50 @@ static void give_advice(struct parser *parser, const struct advice *found, uint3
                       "syntax error: this server has no %s", found->construct);
 }
 
-bool text_is_clean(struct parser *parser, const struct token *token)
+/* NULL for a character that may well be part of a name. */
+static const char *describe_look_alike(uint32_t c)
 {
-    struct rg_text text = token_text(parser, token);
+    if (c >= 0x2018 && c <= 0x201F)
+        return "a typographic quotation mark: write a straight one";
+    if (c == 0xA0 || (c >= 0x2000 && c <= 0x200B) || c == 0x202F || c == 0x3000 || c == 0xFEFF)
+        return "a special space: write a plain one";
+    if (c == 0x2013 || c == 0x2014 || c == 0x2212)
+        return "a dash: write -";
+    if (c >= 0xFF01 && c <= 0xFF1F)
+        return "a full-width sign: write the ASCII one";
+    return NULL;
+}
 
-    while (token->type == TOKEN_WORD && text.len > 0) {
-        uint32_t c;
-        size_t len = utf8_decode(text, &c);
-        uint32_t offset = token->end - (uint32_t)text.len;
+void advise_on_look_alikes(const struct parser *parser)
+{
+    struct rg_text text = parser->check->text;
+    enum rg_code code = parser->check->error->code;
 
-        if (len == 0)
-            break;
-        if (c >= 0x2018 && c <= 0x201F)
-            return parser_refuse(parser, offset, RG_SYNTAX_ERROR, "write straight quotes: 'text'",
-                                 "syntax error at a typographic quotation mark (U+%04X)", c);
-        if (c == 0xA0 || (c >= 0x2000 && c <= 0x200B) || c == 0x202F || c == 0x3000 || c == 0xFEFF)
-            return parser_refuse(parser, offset, RG_SYNTAX_ERROR, "write a plain space",
-                                 "syntax error at a special space (U+%04X)", c);
-        text = (struct rg_text){ text.data + len, text.len - len };
+    if (code != RG_SYNTAX_ERROR && code != RG_NO_SUCH_COLUMN && code != RG_NO_SUCH_TABLE &&
+        code != RG_REFUSED)
+        return;
+    for (const struct token *token = first_token(parser); token < parser->last; token++) {
+        bool is_bare = token->type == TOKEN_WORD || token->type == TOKEN_STRAY;
+
+        for (size_t at = token->start; is_bare && at < token->end; at++) {
+            uint32_t c = 0;
+            if (utf8_decode((struct rg_text){ text.data + at, token->end - at }, &c) > 1 &&
+                describe_look_alike(c) != NULL) {
+                error_set_hint(parser->check->error, "character %zu is U+%04X, %s",
+                               utf8_count((struct rg_text){ text.data, at }) + 1, c,
+                               describe_look_alike(c));
+                return;
+            }
+        }
     }
-    return true;
 }
 
 /* Whether a reserved word stands where only a name would make sense. */
-static bool is_meant_as_name(const struct parser *parser, const struct token *all)
+static bool is_meant_as_name(const struct parser *parser)
 {
     const struct token *token = parser->token;
 
-    if (token == all || (token->flags & TOKEN_RESERVED) == 0)
+    if (token == first_token(parser) || (token->flags & TOKEN_RESERVED) == 0)
         return false;
     return token[-1].type == KEYWORD_AS || token[-1].type == TOKEN_DOT ||
            token[1].type == TOKEN_COMMA || token[1].type == KEYWORD_FROM ||
@@ -187,11 +209,8 @@ static bool is_meant_as_name(const struct parser *parser, const struct token *al
 
 bool explain_unexpected(struct parser *parser)
 {
-    const struct token *all = (const struct token *)parser->check->workspace->tokens.data;
     const struct token *token = parser->token;
 
-    if (!text_is_clean(parser, token) || (token > all && !text_is_clean(parser, token - 1)))
-        return true;
     for (size_t i = 0; i < COUNT_OF(advice); i++) {
         const struct token *first =
             parser_in(parser, advice[i].dialects) ? match_advice(parser, advice[i].tokens) : NULL;
@@ -200,7 +219,7 @@ bool explain_unexpected(struct parser *parser)
             return true;
         }
     }
-    if (!is_meant_as_name(parser, all))
+    if (!is_meant_as_name(parser))
         return false;
 
     struct rg_text word = token_text(parser, token);
@@ -210,7 +229,7 @@ bool explain_unexpected(struct parser *parser)
     return true;
 }
 
-bool refuse_statement(struct parser *parser, const char *expected)
+bool refuse_statement(struct parser *parser)
 {
     const struct token *token = parser->token;
     struct rg_text text = token_text(parser, token);
@@ -225,5 +244,5 @@ bool refuse_statement(struct parser *parser, const char *expected)
     if (text.len >= 3 && memcmp(text.data, "```", 3) == 0)
         return parser_refuse(parser, token->start, RG_SYNTAX_ERROR, "send the SQL alone",
                              "syntax error: the statement is inside a Markdown code fence");
-    return parser_unexpected(parser, expected);
+    return parser_unexpected(parser, "SELECT");
 }

@@ -11,6 +11,13 @@ static void add_one(struct draft *call)
     draft_add(call, read_expr(call->parser));
 }
 
+static void add_two(struct draft *call)
+{
+    add_one(call);
+    parser_expect(call->parser, TOKEN_COMMA);
+    add_one(call);
+}
+
 static void add_plain(struct draft *call)
 {
     if (!parser_at(call->parser, TOKEN_CLOSE))
@@ -307,6 +314,8 @@ void add_arguments(struct draft *call)
 {
     static void (*const forms[])(struct draft *) = {
         [FORM_PLAIN] = add_plain,
+        [FORM_ONE_OR_MORE] = draft_add_list,
+        [FORM_TWO] = add_two,
         [FORM_ADDDATE] = add_date_and_interval,
         [FORM_CAST] = add_cast,
         [FORM_CHAR] = add_char,

@@ -53,10 +53,6 @@ bool parser_refuse(struct parser *parser, uint32_t offset, enum rg_code code, co
 /* Whether the current token, which fits nowhere, is a habit from another database or something
  * that is refused everywhere. If so, the parser has failed and said so. */
 bool explain_unexpected(struct parser *parser);
-/* At a word that begins no statement of ours. */
-bool refuse_statement(struct parser *parser, const char *expected);
-/* Fails if the name or the text around it was mangled by an editor or a chat. */
-bool text_is_clean(struct parser *parser, const struct token *token);
 bool parser_too_deep(struct parser *parser);
 void *parser_out_of_memory(struct parser *parser, void *spare, size_t size);
 

@@ -258,8 +258,10 @@ static enum token_type scan_number(struct lexer *lexer, const struct token *prev
     if (is_word_byte(next)) {
         if (!lexer->sqlite && end == whole)
             return scan_word(lexer, previous);
-        if (lexer->sqlite || (end == fraction && (next | 0x20) == 'e'))
-            return malformed(lexer, "this is neither a number nor a name");
+        if (lexer->sqlite || (end == fraction && (next | 0x20) == 'e')) {
+            lexer->at = skip(lexer, end, is_word_byte);
+            return TOKEN_STRAY;
+        }
     }
     lexer->at = end;
     return end == whole ? TOKEN_INTEGER : TOKEN_DECIMAL;

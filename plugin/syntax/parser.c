@@ -320,12 +320,8 @@ struct rg_text parse_name(struct parser *parser)
 {
     const struct token *token = parser->token;
 
-    if (token->type >= TOKEN_WORD && (token->flags & TOKEN_RESERVED) == 0) {
-        struct rg_text name = token_text(parser, parser->token++);
-        return (unsigned char)name.data[0] < 0x80 || text_is_clean(parser, token)
-                   ? name
-                   : (struct rg_text){ NULL, 0 };
-    }
+    if (token->type >= TOKEN_WORD && (token->flags & TOKEN_RESERVED) == 0)
+        return token_text(parser, parser->token++);
     if (token->type == TOKEN_QUOTED_NAME ||
         (token->type == TOKEN_STRING && parser_in(parser, IN_SQLITE)))
         return read_quoted_name(parser);

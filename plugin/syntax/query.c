@@ -268,7 +268,7 @@ static struct query *read_arm(struct parser *parser)
         parser_refuse(parser, parser->token->start, RG_SYNTAX_ERROR,
                       "leave them out, or write SELECT * FROM (SELECT ...)",
                       "syntax error: SQLite takes no parentheses around a query here");
-    refuse_statement(parser, "SELECT");
+    refuse_statement(parser);
     return new_query(parser, QUERY_SELECT, parser->token->start);
 }
 

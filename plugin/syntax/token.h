@@ -60,7 +60,7 @@ enum token_type {
     TOKEN_SHIFT_RIGHT,
     TOKEN_ARROW,
     TOKEN_LONG_ARROW,
-    TOKEN_STRAY, /* a character that has no place in the dialect */
+    TOKEN_STRAY, /* text that has no place in the dialect */
     TOKEN_QUOTED_NAME,
     TOKEN_WORD,          /* this and all that follow are unquoted words */
     TOKEN_BARE_FUNCTION, /* CURRENT_DATE and the like */

@@ -18,7 +18,7 @@ bool vocabulary_init(struct vocabulary *vocabulary, const struct rg_role *role,
         add_word(vocabulary->keyword_slots, keywords[i].name, i);
     for (size_t i = 0; i < function_count; i++)
         add_word(vocabulary->function_slots, functions[i].name, i);
-    return check_function_lists(vocabulary, role, findings);
+    return apply_function_lists(vocabulary, role, findings);
 }
 
 const struct function *find_function(const struct vocabulary *vocabulary, struct rg_text word,

@@ -27,6 +27,7 @@ extern const size_t keyword_count;
 struct vocabulary {
     uint16_t keyword_slots[VOCABULARY_SLOTS];
     uint16_t function_slots[VOCABULARY_SLOTS];
+    bool denied[VOCABULARY_SLOTS]; /* by the role, for each of `functions` */
 };
 
 /* Takes a zeroed vocabulary. False, after an RG_FINDING_ERROR, if the role's lists of functions are
