@@ -61,7 +61,7 @@ class Terminal:
         self.type("INSERT INTO customers (name) VALUES ('x');\r", "1227")
         self.type("SELECT id FROM orders;\r", "1104")
         self.type(f"use {target.database}\r", "Database changed|You are now connected")
-        self.type("status\r", "(?s)Current user:.*agent@.*Uptime")
+        self.type("status\r", "(?s)Current user:.*agent@.*TCP port")
         self.child.send(target.slow_sql + ";\r")
         target.wait_for_slow_queries(1)
         self.type("\x03", cancelled)
