@@ -21,8 +21,8 @@ void client_close(struct client *client)
 {
     struct shard *shard = client->shard;
 
-    call_abandon(&client->caller);
     registry_remove(shard->registry, client);
+    call_abandon(&client->caller);
     LIST_REMOVE(client, link);
     shard->client_count--;
     event_del(&client->readable);

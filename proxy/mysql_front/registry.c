@@ -11,10 +11,23 @@
 /* Java's drivers keep an id in an int. */
 static const uint32_t max_id = INT32_MAX;
 
+enum {
+    REMEMBERED_DEPARTURES = 64
+};
+
+/* A client that hung up on its query. mycli does so first and then sends KILL, which a server takes
+ * because it has not noticed yet. */
+struct departure {
+    uint32_t id;
+    size_t agent_slot;
+};
+
 struct registry {
     pthread_mutex_t lock;
     struct map clients;
     uint32_t last_id;
+    struct departure departures[REMEMBERED_DEPARTURES];
+    size_t departure_count;
 };
 
 struct kill {
@@ -70,6 +83,9 @@ void registry_remove(struct registry *registry, struct client *client)
 {
     pthread_mutex_lock(&registry->lock);
     map_remove(&registry->clients, id_key(&client->id));
+    if (client->caller.call != NULL)
+        registry->departures[registry->departure_count++ % REMEMBERED_DEPARTURES] =
+            (struct departure){ client->id, client->agent_slot };
     pthread_mutex_unlock(&registry->lock);
 }
 
@@ -113,6 +129,19 @@ static bool aim(struct registry *registry, struct kill *kill)
     return owned;
 }
 
+static bool has_departed(struct registry *registry, uint64_t id, size_t agent_slot)
+{
+    bool found = false;
+
+    pthread_mutex_lock(&registry->lock);
+    for (size_t i = 0; i < REMEMBERED_DEPARTURES && i < registry->departure_count; i++) {
+        const struct departure *departure = &registry->departures[i];
+        found |= departure->id == id && departure->agent_slot == agent_slot;
+    }
+    pthread_mutex_unlock(&registry->lock);
+    return found;
+}
+
 bool registry_kill(struct registry *registry, const struct client *asker, uint64_t id,
                    bool query_only, struct rg_error *error)
 {
@@ -128,6 +157,8 @@ bool registry_kill(struct registry *registry, const struct client *asker, uint64
     };
     if (id > max_id || !aim(registry, kill)) {
         free(kill);
+        if (has_departed(registry, id, asker->agent_slot))
+            return true;
         error_set(error, RG_REFUSED, "Unknown thread id: %" PRIu64, id);
         error_set_number(error, ER_NO_SUCH_THREAD, "HY000");
         return false;

@@ -16,6 +16,7 @@ void registry_free(struct registry *registry);
 
 /* Gives the client its id. False if out of memory. */
 MUST_CHECK bool registry_add(struct registry *registry, struct client *client);
+/* Call it before the client's call is abandoned. */
 void registry_remove(struct registry *registry, struct client *client);
 size_t registry_count(struct registry *registry);
 

@@ -126,6 +126,17 @@ def test_kill_reaches_the_agents_own_connections_on_any_worker(gateway, client, 
     wait_until(lambda: not shop.server.running_queries("710001"))
 
 
+def test_kill_succeeds_after_its_target_has_hung_up_on_a_query(gateway, client, shop):
+    client.send(command(Command.QUERY, ENDLESS + "710003"))
+    wait_until(lambda: shop.server.running_queries("710003"))
+    client.close()
+    wait_until(lambda: not shop.server.running_queries("710003"))
+    for user, error in (("agent", None), ("other", 1094)):
+        with raw_connect(gateway, user=user) as killer:
+            reply = killer.query(f"KILL {client.id}", check=False)
+            assert (reply.error and reply.error.number) == error
+
+
 def test_pipeline_is_answered_in_order(client):
     kinds = ["SELECT id FROM orders WHERE id = {}", "SELECT {} FROM payroll", "SELECT {}"]
     client.send(*(command(Command.QUERY, kinds[n % 3].format(n)) for n in range(1, 301)))
