@@ -76,6 +76,7 @@ static void parse_names(struct parser *parser)
         error_set_number(parser->check->error, 1253, "42000");
     }
     assign(parser, RG_SCOPE_SESSION, TEXT("collation_connection"), collation);
+    assign(parser, RG_SCOPE_SESSION, TEXT("character_set_results"), collation);
 }
 
 static void parse_character_set(struct parser *parser)

@@ -81,6 +81,7 @@ static bool read_borrowed(struct check *check, const struct expr *expr, struct r
 
 bool read_session(struct check *check, const struct expr *expr, struct rg_value *value)
 {
+    *value = (struct rg_value){ .type = RG_VALUE_NULL };
     if (check->request->session == NULL)
         return check_fail(check, expr->start, RG_REFUSED, "there is no session to read here");
     if (!read_borrowed(check, expr, value))

@@ -57,7 +57,9 @@ bool result_begin(struct call *call, const struct column *columns, size_t count,
         /* They would tell of keys that also hold hidden columns. */
         if (statement->guarded)
             shown[i].flags &= (uint16_t)~KEY_FLAGS;
-        if (allowance->converts && shown[i].collation != COLLATION_BINARY)
+        if (shown[i].collation != COLLATION_BINARY && call->session->results_collation != 0)
+            shown[i].collation = call->session->results_collation;
+        else if (shown[i].collation != COLLATION_BINARY && allowance->converts)
             shown[i].collation = charset_collation(allowance->charset);
     }
     if (call->arena.failed)

@@ -282,14 +282,24 @@ static bool set_results_charset(struct change *change)
 {
     struct session *session = change->session;
     const char **setting = &session->server_settings.values[SETTING_CHARACTER_SET_RESULTS];
+    char collation[MAX_COLLATION_NAME];
 
     session->results_unconverted = change->value.type == RG_VALUE_NULL;
     if (session->results_unconverted) {
         session->results_charset = CHARSET_BINARY;
+        session->results_collation = 0;
         return allocated(change, state_set_string(setting, TEXT("NULL")));
     }
-    return get_charset(change, &session->results_charset) &&
-           allocated(change, state_set_quoted(session, SETTING_CHARACTER_SET_RESULTS,
+    /* SET NAMES ... COLLATE gives a collation, which then marks the columns of results. */
+    bool collated = collation_find(change->grant, change->value.text, collation);
+    if (collated)
+        change->value.text = collation_charset_name(change->value.text);
+    if (!get_charset(change, &session->results_charset))
+        return false;
+    session->results_collation = collation_id_for_results(
+        change->grant,
+        collated ? collation : collation_default(change->grant, session->results_charset));
+    return allocated(change, state_set_quoted(session, SETTING_CHARACTER_SET_RESULTS,
                                               text_of(charset_name(session->results_charset))));
 }
 

@@ -76,6 +76,19 @@ const char *collation_default(const struct grant *grant, enum charset charset)
     return common_defaults[charset];
 }
 
+uint16_t collation_id_for_results(const struct grant *grant, const char *name)
+{
+    const struct rg_catalog *catalog = grant_catalog(grant);
+
+    for (size_t i = 0; i < catalog->collation_count; i++) {
+        const struct rg_collation *collation = &catalog->collations[i];
+
+        if (collation->id != COLLATION_BINARY && strcmp(collation->name, name) == 0)
+            return (uint16_t)collation->id;
+    }
+    return 0;
+}
+
 struct rg_text collation_charset_name(struct rg_text collation)
 {
     const char *end = collation.len > 0 ? memchr(collation.data, '_', collation.len) : NULL;

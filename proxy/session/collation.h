@@ -15,6 +15,9 @@ MUST_CHECK bool collation_charset_by_id(const struct grant *grant, unsigned id,
 const char *collation_name_by_id(const struct grant *grant, unsigned id, enum charset charset);
 const char *collation_default(const struct grant *grant, enum charset charset);
 
+/* For a session's `results_collation`: 0 if the server lacks it, or if it is that of bytes. */
+uint16_t collation_id_for_results(const struct grant *grant, const char *name);
+
 /* Writes the name as the server spells it. False if it is unknown or of a character set that is
  * not supported. */
 MUST_CHECK bool collation_find(const struct grant *grant, struct rg_text name,

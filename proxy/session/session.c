@@ -32,6 +32,8 @@ static bool set_login_collation(struct session *session, const struct grant *gra
 {
     const char *name = collation_name_by_id(grant, session->origin.collation_id, charset);
 
+    if (session->results_charset == charset)
+        session->results_collation = collation_id_for_results(grant, name);
     return state_set_quoted(session, SETTING_COLLATION_CONNECTION, text_of(name));
 }
 

@@ -59,6 +59,7 @@ struct session {
     unsigned modes; /* of enum rg_mode */
     enum charset client_charset;
     enum charset results_charset;
+    uint16_t results_collation; /* the id that marks text columns; 0 leaves the source's */
     struct server_settings server_settings;
     uint64_t select_limit; /* or RG_NO_LIMIT */
     uint64_t timeout_ms;   /* 0 if the client has set none */

@@ -303,7 +303,7 @@ static bool give_variable(void *context, struct rg_text name, bool global, struc
         return false;
     value->text = variable_read(context, variable, global);
     value->type = value->text.data != NULL ? types[variable->type] : RG_VALUE_NULL;
-    if (variable->type == VARIABLE_BOOLEAN)
+    if (variable->type == VARIABLE_BOOLEAN && value->text.data != NULL)
         value->text = text_equal(value->text, TEXT("ON")) ? TEXT("1") : TEXT("0");
     return true;
 }

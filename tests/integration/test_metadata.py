@@ -6,7 +6,7 @@ from pathlib import Path
 import pymysql
 import pytest
 
-from harness import Database, Gateway, agent, datasource, fetch, role, simple_settings, table
+from harness import Database, Gateway, agent, fetch, role, simple_settings, table
 from harness.raw import raw_connect
 
 LAYOUTS = (Path(__file__).parent / "layouts.sql").read_text("utf-8")

@@ -155,6 +155,22 @@ def test_character_set_applies_in_both_directions(client, direct, charset, codec
         assert outcome(client, sql.encode(codec)) == outcome(direct, sql.encode(codec)), sql
 
 
+@pytest.mark.parametrize("login_collation", [8, 45, 224])
+def test_text_columns_are_marked_with_the_clients_collation(gateway, data, login_collation):
+    def marks(client):
+        return [column.collation for sql in ["SELECT id, word, 'a' FROM t", "SELECT @@time_zone"]
+                for column in client.query(sql).columns]
+
+    with (raw_connect(gateway, data.name, collation=login_collation) as client,
+          raw_connect(data.server, data.name, collation=login_collation) as direct):
+        for sql in ["SET autocommit = 1", "SET NAMES utf8mb4 COLLATE utf8mb4_bin",
+                    "SET collation_connection = utf8mb4_unicode_ci", "SET NAMES utf8mb4",
+                    "SET NAMES latin1 COLLATE latin1_bin", "SET character_set_results = utf8"]:
+            client.query(sql)
+            direct.query(sql)
+            assert marks(client) == marks(direct), sql
+
+
 def test_settings_never_reach_another_client(gateway, data):
     settings = ["SET autocommit = 1", "SET time_zone = '+09:00'", "SET NAMES latin1",
                 "SET lc_time_names = fr_FR", "SET default_week_format = 3",
