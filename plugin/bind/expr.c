@@ -153,6 +153,9 @@ bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
         return bind_window(binder, scope, expr);
     case EXPR_OPERATOR:
         note_may_cut(binder, expr->op == OP_REGEXP || expr->op == OP_CONCAT);
+        scope->query->unmergeable |=
+            (expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0) &&
+            binder->dialect == RG_MYSQL && scope->clause == CLAUSE_SELECT;
         break;
     case EXPR_CAST:
         note_may_cut(binder, is_huge_type(expr->text));

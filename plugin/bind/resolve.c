@@ -95,10 +95,23 @@ static const struct query *leading_query(const struct query *query)
     return query;
 }
 
+/* Whether the item's column can be written in place of its name. */
+static bool can_be_copied(const struct binder *binder, const struct scope *scope,
+                          const struct item *item)
+{
+    if (scope->query->kind != QUERY_SELECT || item->expr->kind != EXPR_COLUMN)
+        return false;
+
+    const struct source *source = item->expr->column.source;
+    if (binder->dialect == RG_SQLITE || scope->clause == CLAUSE_WINDOW)
+        return !item->aliased || source->owner == scope->query;
+    /* MySQL's HAVING cannot find a constant of a merged table by its qualified name. */
+    return !item->aliased && (source->kind == SOURCE_TABLE || binder->dialect != RG_MYSQL ||
+                              scope->clause != CLAUSE_HAVING);
+}
+
 bool refer_to_item(struct binder *binder, struct scope *scope, struct expr *expr, struct item *item)
 {
-    bool is_copied = binder->dialect == RG_SQLITE || scope->clause == CLAUSE_WINDOW;
-
     if (item->index >= scope->bound_items)
         return fail_invalid(binder, expr->start, 1247,
                             "'%.*s' is used before the select list defines it",
@@ -106,8 +119,7 @@ bool refer_to_item(struct binder *binder, struct scope *scope, struct expr *expr
     if (leading_query(scope->query)->kind == QUERY_VALUES)
         return check_fail(binder->check, expr->start, RG_NOT_SUPPORTED,
                           "VALUES can be sorted only by a column's name or position");
-    if (scope->query->kind == QUERY_SELECT && item->expr->kind == EXPR_COLUMN &&
-        (!item->aliased || (is_copied && item->expr->column.source->owner == scope->query))) {
+    if (can_be_copied(binder, scope, item)) {
         replace_expr(expr, item->expr);
         return true;
     }
@@ -160,10 +172,11 @@ static enum lookup_result resolve_in_select_list(struct binder *binder, struct s
     struct item *grouped = NULL;
     enum lookup_result in_groups =
         has_columns ? find_group_key(binder, scope, expr, &grouped) : NOT_FOUND;
-    if (in_groups == FOUND)
-        key = grouped;
-    else if (in_groups == AMBIGUOUS && result == NOT_FOUND)
+    if (in_groups == AMBIGUOUS && result == NOT_FOUND)
         return AMBIGUOUS;
+    if (in_groups == FOUND && (result != FOUND || item->expr->kind != EXPR_COLUMN ||
+                               !same_column(item->expr, grouped->expr)))
+        key = grouped;
     if (key != NULL)
         replace_expr(expr, key->expr);
     else if (result == FOUND)

@@ -233,9 +233,20 @@ static void print_names(struct printer *printer, const struct item *items)
     }
 }
 
+/* Without a list, MariaDB may rename a column whose name is too long. */
+static bool has_long_name(const struct printer *printer, const struct query *query)
+{
+    const struct item *item = printer->flavor == RG_MARIADB ? query->items : NULL;
+
+    while (item != NULL && !item->referenced)
+        item = item->next;
+    return item != NULL;
+}
+
 static void print_definition(struct printer *printer, const struct cte *cte)
 {
-    if (cte->recursive || cte->cycle != NULL || needs_name_list(cte->query)) {
+    if (cte->recursive || cte->cycle != NULL || needs_name_list(cte->query) ||
+        has_long_name(printer, cte->query)) {
         print_sql(printer, " (");
         print_names(printer, cte->query->items);
         print_sql(printer, ")");
