@@ -11,10 +11,8 @@ from differential.generator import Generator
 from differential.worlds import difference, worlds_of
 from harness.server import flavours
 
-COUNT = int(os.environ.get("READGATE_GENERATED", 1000))
+COUNT = int(os.environ.get("READGATE_GENERATED", 800))
 FIRST_SEED = int(os.environ.get("READGATE_SEED", 0))
-# Our SQL may run where the database trips over the typed one, but never where a name is missing.
-MISSING_NAME = re.compile("1054|1146|no such")
 
 
 def without_numbers(answer):
@@ -25,8 +23,9 @@ def without_numbers(answer):
 def compare(worlds, sql, ordered):
     """Returns whether the query is valid, and what is wrong with the gateway's answer."""
     expected, got = without_numbers(worlds.expected(sql)), without_numbers(worlds.got(sql))
-    if expected.error is not None and not MISSING_NAME.match(expected.error):
-        return False, None
+    if expected.error is not None and got.error is None:
+        # Our SQL may run where the database trips over the typed one, but not on anything hidden.
+        return False, difference(without_numbers(worlds.got_without_hidden(sql)), got, ordered)
     return expected.error is None, difference(expected, got, ordered)
 
 

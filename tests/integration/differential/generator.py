@@ -83,7 +83,7 @@ class Generator:
         choices = [(source, name) for source, names in scope.sources for name in names
                    if (name in TEXT_COLUMNS) == text]
         if not choices:
-            return self.pick(STRINGS) if text else "4"
+            return self.pick(STRINGS) if text else "4.0"
         source, name = self.pick(choices)
         if self.chance(0.97 if scope.is_ambiguous(name) else 0.3):
             return f"{source}.{self.spell(name)}"
@@ -280,6 +280,7 @@ class Generator:
         scope.outer = None
         keys = [self.column(scope) if is_set or self.chance(0.5) else self.number(scope, depth)
                 for _ in self.some(0, 2 if scope.aliases or scope.sources else 0)]
+        keys = [key for key in keys if not key.strip("(+- )").isdigit()]
         keys += [str(position + 1) for position in self.random.sample(range(width), width)]
         return " ORDER BY " + ", ".join(key + self.pick(["", "", " DESC", " ASC"]) for key in keys)
 

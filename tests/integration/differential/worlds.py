@@ -59,11 +59,13 @@ def script(flavour, with_hidden):
     return ";\n".join(statements)
 
 
-def settings(source, schema):
+def settings(sources, schemas):
     visible = {**TABLES, "vt": ["a", "b"]}
-    tables = [{"schema": schema, "table": name, "columns": list(columns)}
-              for name, columns in visible.items()]
-    return {"datasources": [source], "roles": [role(*tables)], "agents": [agent(limits=NO_CAPS)]}
+    roles = [role(*({"schema": schema, "table": name, "columns": list(columns)}
+                    for schema in schemas for name, columns in visible.items()),
+                  name=source["id"], datasource=source["id"]) for source in sources]
+    return {"datasources": sources, "roles": roles,
+            "agents": [agent(roles=[source["id"] for source in sources], limits=NO_CAPS)]}
 
 
 class Answer(NamedTuple):
@@ -95,9 +97,11 @@ class ServerWorlds:
         self.full = stack.enter_context(Database(server, script(self.flavour, True)))
         self.plain = stack.enter_context(
             Database(server, script(self.flavour, False), self.full.name[:-1] + "_"))
-        self.gateway = stack.enter_context(Gateway(settings(datasource(server), self.full.name)))
+        self.gateway = stack.enter_context(
+            Gateway(settings([datasource(server)], [self.full.name, self.plain.name])))
         self.direct = stack.enter_context(raw_connect(server, self.plain.name))
         self.gated = stack.enter_context(raw_connect(self.gateway, self.full.name))
+        self.gated_plain = stack.enter_context(raw_connect(self.gateway, self.plain.name))
 
     @staticmethod
     def ask(connection, database, sql):
@@ -114,18 +118,21 @@ class ServerWorlds:
     def got(self, sql):
         return self.ask(self.gated, self.full, sql)
 
+    def got_without_hidden(self, sql):
+        return self.ask(self.gated_plain, self.plain, sql)
+
 
 class SqliteWorlds:
     flavour = "sqlite"
 
     def __init__(self, stack):
-        path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "full.db")
-        with contextlib.closing(sqlite3.connect(path)) as full:
-            full.executescript(script("sqlite", True))
-        self.direct = stack.enter_context(contextlib.closing(sqlite3.connect(":memory:")))
-        self.direct.executescript(script("sqlite", False))
-        self.gateway = stack.enter_context(
-            Gateway(settings({"id": "db", "sqlite": path}, "main"), http=True))
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        sources = [{"id": name, "sqlite": folder / name} for name in ("full", "plain")]
+        for source in sources:
+            self.direct = stack.enter_context(contextlib.closing(sqlite3.connect(source["sqlite"])))
+            self.direct.executescript("PRAGMA synchronous = 0;"
+                                      + script("sqlite", source["id"] == "full"))
+        self.gateway = stack.enter_context(Gateway(settings(sources, ["main"]), http=True))
         self.gated = stack.enter_context(HttpClient(self.gateway))
 
     @staticmethod
@@ -143,8 +150,11 @@ class SqliteWorlds:
             return Answer(error=str(error))
         return Answer([column[0] for column in cursor.description], [], rows)
 
-    def got(self, sql):
-        result = self.gated.query(sql.replace("{db}", "main"))
+    def got_without_hidden(self, sql):
+        return self.got(sql, "plain")
+
+    def got(self, sql, source="full"):
+        result = self.gated.query(sql.replace("{db}", "main"), datasource=source)
         if "error" in result:
             return Answer(error=" ".join(result["error"].get(key, "")
                                          for key in ("code", "message", "hint")))
