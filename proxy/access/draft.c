@@ -63,14 +63,18 @@ static bool compile(struct draft *draft, size_t index, struct catalog *catalog)
 /* A reload waits for a database only if the catalog at hand does not bear out every rule. */
 static bool begin(struct draft *draft, size_t index)
 {
+    const struct settings *settings = draft->edition->settings;
     const struct policies *running = running_policies(draft, index);
 
     if (running != NULL && !compile(draft, index, running->catalog))
         return false;
     if (running != NULL && first_objection(draft, index, true) == NULL)
         return true;
-    draft->readings[index] =
-        reading_start(draft->edition->settings, datasource_at(draft, index), 0, draft->bell);
+    if (settings->known_catalog != NULL)
+        draft->readings[index] = reading_of(settings->known_catalog);
+    else
+        draft->readings[index] =
+            reading_start(settings, datasource_at(draft, index), 0, draft->bell);
     return draft->readings[index] != NULL;
 }
 

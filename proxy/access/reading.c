@@ -46,6 +46,19 @@ struct reading *reading_start(const struct settings *settings,
     return NULL;
 }
 
+struct reading *reading_of(struct catalog *catalog)
+{
+    struct reading *reading = calloc(1, sizeof *reading);
+
+    if (reading == NULL)
+        return NULL;
+    reading->references = 1;
+    reading->bell = -1;
+    reading->catalog = catalog_ref(catalog);
+    reading->finished = true;
+    return reading;
+}
+
 void reading_release(struct reading *reading)
 {
     if (reading == NULL || atomic_fetch_sub(&reading->references, 1) > 1)

@@ -25,6 +25,8 @@ struct reading {
 struct reading *reading_start(const struct settings *settings,
                               const struct datasource_settings *datasource, size_t first_host,
                               int bell);
+/* One that has already finished with `catalog`. NULL if out of memory. */
+struct reading *reading_of(struct catalog *catalog);
 /* One that has not finished is left to end by itself. Accepts NULL. */
 void reading_release(struct reading *reading);
 

@@ -46,6 +46,10 @@ static struct settings *settings_for_url(struct rg_error *error)
 
     if (cli_state_audit_path(&audit_path, error) && starter_write(&starter, audit_path.data, error))
         settings = settings_parse_agent(buffer_text(&starter.configuration), STARTER_AGENT, error);
+    if (settings != NULL) {
+        settings->known_catalog = catalog_ref(starter.catalog);
+        settings->release_catalog = catalog_unref;
+    }
     starter_free(&starter);
     buffer_free(&audit_path);
     return settings;

@@ -1,4 +1,5 @@
 /* main.c: chooses the command. */
+#include <openssl/crypto.h>
 #include <signal.h>
 
 #include "proxy/cli/cli.h"
@@ -66,6 +67,8 @@ int main(int argc, char **argv)
     /* A closed pipe and a full file are errors of the write that meets them. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    /* A thread that waits for a silent server may still be inside OpenSSL at exit. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     if (argc < 2) {
         cli_note("a command is needed; see 'readgate --help'");
         return EXIT_USAGE;

@@ -325,6 +325,8 @@ void settings_free(struct settings *settings)
         return;
 
     struct owned_settings *owned = CONTAINER_OF(settings, struct owned_settings, settings);
+    if (settings->known_catalog != NULL)
+        settings->release_catalog(settings->known_catalog);
     arena_free(&owned->arena);
     free(owned);
 }

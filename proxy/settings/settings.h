@@ -133,6 +133,10 @@ struct settings {
     size_t role_count;
     const struct agent_settings *agents;
     size_t agent_count;
+
+    /* Settings that were made from a database keep its catalog, so that it is read only once. */
+    struct catalog *known_catalog;
+    void (*release_catalog)(struct catalog *catalog);
 };
 
 /* NULL, with the file, line and cause in `error`, if the file is wrong. */

@@ -6,7 +6,6 @@
 
 #include "common/error.h"
 #include "proxy/base/log.h"
-#include "proxy/catalog/catalog.h"
 #include "proxy/settings/secret.h"
 #include "proxy/settings/url.h"
 #include "proxy/starter/sensitive.h"
@@ -272,7 +271,7 @@ bool starter_write(struct starter *starter, const char *audit_path, struct rg_er
     bool written = read_url(&database, error) && read_database(&database, error) &&
                    write_all(starter, &database, audit_path, error);
 
-    catalog_unref(database.catalog);
+    starter->catalog = database.catalog;
     scope_free(&database.scope);
     return written;
 }
@@ -282,4 +281,5 @@ void starter_free(struct starter *starter)
     buffer_free(&starter->configuration);
     buffer_free(&starter->secret);
     buffer_free(&starter->notes);
+    catalog_unref(starter->catalog);
 }

@@ -2,9 +2,8 @@
 #ifndef PROXY_STARTER_STARTER_H
 #define PROXY_STARTER_STARTER_H
 
-#include <readgate/error.h>
-
 #include "common/buffer.h"
+#include "proxy/catalog/catalog.h"
 
 #define STARTER_AGENT "agent"
 
@@ -14,6 +13,7 @@ struct starter {
     struct buffer secret; /* of STARTER_AGENT */
     struct buffer notes;  /* lines for the operator: what is left out, and what is masked */
     size_t table_count;
+    struct catalog *catalog;
 };
 
 /* `audit_path` is NULL for the default. */

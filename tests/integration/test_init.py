@@ -110,8 +110,10 @@ def test_a_column_computed_from_a_secret_is_left_out(database):
 
 
 def test_without_a_file_query_has_the_same_policy(users, tmp_path):
-    done = cli("query", "--json", "SELECT * FROM users",
-               env={"READGATE_URL": users.url, "XDG_STATE_HOME": "", "HOME": str(tmp_path)})
+    with users.server.general_log() as statements:
+        done = cli("query", "--json", "SELECT * FROM users",
+                   env={"READGATE_URL": users.url, "XDG_STATE_HOME": "", "HOME": str(tmp_path)})
+        assert len([sql for sql in statements() if ".COLUMNS" in sql and users.name in sql]) == 1
     assert (json.loads(done.stdout)["rows"], done.stderr) == ([list(USER)], "")
     assert (tmp_path / ".local/state/readgate/audit.db").exists()
     assert (tmp_path / ".local/state/readgate").stat().st_mode & 0o077 == 0
