@@ -36,6 +36,28 @@ static void plan_sqlite_access(struct check *check, const struct source *source,
     plan->fenced |= !by_equality;
 }
 
+static bool is_no_membership_test(void *context, struct expr *expr, enum clause clause)
+{
+    (void)context;
+    (void)clause;
+    return expr->kind != EXPR_OPERATOR ||
+           (expr->op != OP_IN_QUERY && (expr->flags & (EXPR_ANY | EXPR_ALL)) == 0);
+}
+
+/* MySQL 8.4 drops the WHERE of an IN subquery whose only table is one that it computes apart. */
+static void pad_sole_tables(struct check *check, struct query *root)
+{
+    struct visitor visitor = { .expr = is_no_membership_test };
+
+    if (check->dialect != RG_MYSQL || visit_query(root, &visitor))
+        return;
+    for (struct source *source = check->tables; source != NULL; source = source->next_table) {
+        struct source_plan *plan = source->guard_plan;
+        if (plan != NULL)
+            plan->padded = plan->fenced && source->owner != root && source->owner->from == source;
+    }
+}
+
 static void plan_source(struct check *check, const struct query *root, const struct source *source,
                         bool fences)
 {
@@ -104,5 +126,6 @@ bool guard_query(struct check *check, struct query *query)
         if (source->table->guard != NULL)
             plan_source(check, query, source, fences);
     }
+    pad_sole_tables(check, query);
     return !check->failed;
 }

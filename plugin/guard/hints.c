@@ -87,15 +87,6 @@ static enum usefulness rate_index(const struct source *source, const struct rg_i
     return search.best;
 }
 
-static bool is_listed(struct index_list list, const struct rg_index *index)
-{
-    for (size_t i = 0; i < list.count; i++) {
-        if (list.indexes[i] == index)
-            return true;
-    }
-    return false;
-}
-
 static const struct rg_index *choose_index(const struct source *source, struct index_list ignored,
                                            enum usefulness *usefulness_of_chosen)
 {
@@ -105,7 +96,7 @@ static const struct rg_index *choose_index(const struct source *source, struct i
 
     for (size_t i = 0; i < table->index_count; i++) {
         const struct rg_index *index = &table->indexes[i];
-        if (index->partial || is_listed(ignored, index))
+        if (index->partial || index_is_listed(ignored, index))
             continue;
 
         enum usefulness usefulness = rate_index(source, index);

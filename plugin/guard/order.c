@@ -144,19 +144,51 @@ static void append_index(struct sort_keys *keys, struct source *source,
     }
 }
 
+static size_t parts_after(const struct rg_index *index, const struct expr *column)
+{
+    for (size_t i = 0; i < index->part_count; i++) {
+        if (is_column_named(column, column->column.source, index->parts[i].column))
+            return index->part_count - i - 1;
+    }
+    return SIZE_MAX;
+}
+
+/* Goes on in the order of an index, so that the server can still stop at the LIMIT. */
+static void follow_index(struct sort_keys *keys, const struct expr *last_key)
+{
+    struct source *source = keys->query->from;
+
+    if (last_key == NULL) {
+        append_index(keys, source, range_index(source, source->table->guard->ignored));
+        return;
+    }
+
+    const struct rg_table *table = indexed_table(source);
+    const struct expr *column = sorted_value(last_key);
+    struct rg_index rest = { .part_count = SIZE_MAX };
+    for (size_t i = 0; i < table->index_count && column->kind == EXPR_COLUMN; i++) {
+        const struct rg_index *index = &table->indexes[i];
+        size_t count = parts_after(index, column);
+        if (count < rest.part_count && !index_is_listed(source->table->guard->ignored, index))
+            rest = (struct rg_index){ .parts = index->parts + index->part_count - count,
+                                      .part_count = count };
+    }
+    append_index(keys, source, rest.parts != NULL ? &rest : NULL);
+}
+
 void break_ties(struct check *check, struct query *query, enum tie_break how)
 {
     struct sort_keys keys = { .check = check, .query = query, .end = &query->order_by };
+    const struct expr *last_key = NULL;
 
     if (how == TIES_IMPOSSIBLE)
         return;
     for (; *keys.end != NULL; keys.end = &(*keys.end)->next)
-        keys.direction = (*keys.end)->flags & EXPR_DESCENDING;
+        last_key = *keys.end;
+    keys.direction = last_key != NULL ? last_key->flags & EXPR_DESCENDING : 0;
     if (how == TIES_BY_PRIMARY_KEYS) {
-        /* In the order of the index that it searches, the server can stop at the LIMIT. */
-        if (query->order_by == NULL && is_single_table(query))
-            append_index(&keys, query->from,
-                         range_index(query->from, query->from->table->guard->ignored));
+        if (is_single_table(query))
+            follow_index(&keys, last_key);
         for (struct source *source = query->sources; source != NULL; source = source->next) {
             if (!is_determined(query->from, source))
                 append_index(&keys, source, primary_key(check, source));

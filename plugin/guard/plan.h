@@ -18,6 +18,7 @@ struct source_plan {
     const void *keyed_in;             /* the latest GROUP BY or DISTINCT list that holds its key */
     bool reads_mask;
     bool fenced;
+    bool padded; /* joined to a table of one row */
 };
 
 struct item_notes {

@@ -92,4 +92,6 @@ void guard_print_source(struct printer *printer, const struct source *source)
                                                         : " LIMIT 18446744073709551615");
     print_sql(printer, ") AS ");
     print_source_alias(printer, source);
+    if (plan->padded)
+        print_sql(printer, " JOIN (SELECT 1 AS `#`) AS `#`");
 }

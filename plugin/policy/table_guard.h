@@ -9,6 +9,15 @@ struct index_list {
     size_t count;
 };
 
+static inline bool index_is_listed(struct index_list list, const struct rg_index *index)
+{
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.indexes[i] == index)
+            return true;
+    }
+    return false;
+}
+
 struct guard {
     /* A stored table. */
     const struct rg_table *stored;

@@ -111,6 +111,9 @@ def ids(client, sql, *parameters):
     "SELECT a.id FROM orders b RIGHT JOIN numbers a ON a.id = b.id WHERE b.n IS NOT NULL",
     "SELECT b.id FROM orders a JOIN orders b ON a.id = 1",
     "SELECT id FROM numbers WHERE id IN (SELECT id FROM orders)",
+    "SELECT id FROM numbers WHERE id = 3 OR id IN (SELECT id FROM orders WHERE n < 2)",
+    "SELECT id FROM numbers WHERE id % 2 AND NULLIF(id, 0) NOT IN (SELECT id FROM orders"
+    " WHERE n > numbers.id)",
     "SELECT id FROM numbers a WHERE EXISTS (SELECT 1 FROM orders WHERE id = a.id)",
     "SELECT id FROM numbers a WHERE (SELECT n FROM orders WHERE id = a.id) > 0",
     "SELECT id FROM (SELECT * FROM (SELECT * FROM orders) a) b",

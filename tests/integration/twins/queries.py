@@ -116,6 +116,8 @@ class Generator:
                     .format(self.column(inner, "int"))
                     + f" WHERE {self.test(inner + scope, 1, self.is_wild)})")
         form = self.pick(self.forms["failing" if may_fail and self.chance(0.6) else "calm"][kind])
+        # MariaDB makes NULL or a zero date of a bad one, as the plan has it.
+        self.is_defined &= "AS DATETIME" not in form
         return "(" + re.sub(r"{(\w+)}", lambda hole: (
             self.test(scope, 0, may_fail) if hole[1] == "test"
             else self.value(scope, hole[1], depth - 1, may_fail)), form) + ")"
@@ -164,8 +166,9 @@ class Generator:
         negation = self.pick(["", "NOT "])
         if self.chance(0.5):
             return f"{negation}EXISTS (SELECT 1 {rest})"
-        return (f"{self.column(scope, 'int')} {negation}IN"
-                f" (SELECT {self.value(inner, 'int', 1, True)} {rest})")
+        operators = [f"{negation}IN"] + ([] if self.flavour == "sqlite" else ["= ANY", "> ALL"])
+        return (f"{self.column(scope, 'int')} {self.pick(operators)}"
+                f" (SELECT {self.value(inner, 'int', self.pick([0, 1]), True)} {rest})")
 
     def text_of(self, scope):
         return self.source_texts[scope[0][0]]
@@ -226,7 +229,8 @@ class Generator:
         """`may_fail` is for the select list and the sort keys."""
         source, scope = self.joined(depth)
         kinds = list(columns.values())
-        tail = f" WHERE {self.test(scope, 2, self.is_wild)}" if self.chance(0.85) else ""
+        is_filtered = self.chance(0.85) or "m" in columns
+        tail = f" WHERE {self.test(scope, 2, self.is_wild)}" if is_filtered else ""
         values = [self.value(scope, kind, self.pick([0, 0, 1, 2]), may_fail) for kind in kinds]
         if self.chance(0.3):
             values = [self.aggregate(scope, kind, may_fail) for kind in kinds]
@@ -275,7 +279,8 @@ class Generator:
             sql += f" {operator} {self.select(columns, 1, self.is_wild)}"
         elif self.sort_key is not None and self.sort_key[1] == 2 and "DISTINCT" not in sql:
             keys.insert(0, self.sort_key[0])
-        keys = keys[:self.pick([0, 1, 9, 9])]
+        # Without a condition the plan follows the tables' statistics alone, and may show.
+        keys = keys[:self.pick([0, 1, 9, 9]) if " WHERE " in sql else 9]
         is_ordered = len(keys) > len(columns) or (len(keys) == len(columns) and "+" not in keys[0])
         sql += f" ORDER BY {', '.join(keys)}" if keys else ""
         if self.chance(0.25):
