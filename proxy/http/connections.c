@@ -132,15 +132,17 @@ static bool adopt(struct connections *connections, struct http_connection *conne
 static void on_adoption(evutil_socket_t fd, short what, void *context)
 {
     struct connections *connections = context;
-    struct http_connection *connection;
+    struct http_connection *next = TAILQ_FIRST(&connections->arrivals);
 
     (void)fd;
     (void)what;
-    while ((connection = TAILQ_FIRST(&connections->arrivals)) != NULL) {
+    TAILQ_INIT(&connections->arrivals);
+    while (next != NULL) {
+        struct http_connection *connection = next;
         struct bufferevent *events = connection->events;
         void *evhttp = NULL;
 
-        TAILQ_REMOVE(&connections->arrivals, connection, link);
+        next = TAILQ_NEXT(connection, link);
         bufferevent_getcb(events, NULL, NULL, NULL, &evhttp);
         connection->evhttp = evhttp;
         if (evhttp == NULL || !adopt(connections, connection)) {

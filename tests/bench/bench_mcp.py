@@ -48,8 +48,8 @@ def compare(bench, transport, readgate, dbhub):
                "Peak resident MB": "megabytes"}
     if transport == "stdio":
         columns["ms from start to first result"] = "first_ms"
-    bench.table([transport, *columns],
-                [[name, *(each[key] for key in columns.values())] for name, each in results.items()])
+    rows = [[name, *(each[key] for key in columns.values())] for name, each in results.items()]
+    bench.table([transport, *columns], rows)
 
     ratios = {key: results["readgate"][key] / results["DBHub"][key] for key in columns.values()}
     for name in QUERIES:
@@ -102,8 +102,8 @@ def run(bench):
             settings = gateway.folder / "dbhub.toml"
             settings.write_text(DBHUB_SETTINGS.format(url=shop.url.replace("mysql:", "mariadb:")))
             dbhub = [DBHUB, f"--config={settings}"]
-            compare(bench, "stdio",
-                    {"command": READGATE, "args": ["mcp", "-c", gateway.config, "--agent", "agent"]},
+            ours = ["mcp", "-c", gateway.config, "--agent", "agent"]
+            compare(bench, "stdio", {"command": READGATE, "args": ours},
                     {"command": "node", "args": [*dbhub, "--transport=stdio"]})
             with serving_dbhub(dbhub, gateway.folder / "dbhub.log") as peer:
                 compare(bench, "HTTP", {"url": f"{gateway.http_url}/mcp", "pid": gateway.pid,

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness import Gateway, agent, datasource, role, table
+from harness.audit import records
 from harness.mcp import HttpClient, RpcError, StdioClient, document_of
 
 TABLES = """
@@ -286,6 +287,15 @@ def test_schema_is_capped_and_says_so(gateway, client):
         body = small.post(small.call_message(action="schema")).body
     assert len(body) < SMALL_RESULT
     assert "max_result_bytes" in document_of(json.loads(body)["result"])["warning"]
+
+
+def test_schema_is_recorded_as_it_was_answered(gateway, client):
+    results = [client.schema(run_id="lookups", **arguments)
+               for arguments in [{}, {"limit": 1}, {"search": "nothing"}, {"table": "payroll"}]]
+    recorded = [each for each in records(gateway) if each["run_id"] == "lookups"]
+    for key in ["invocation_id", "evidence_status"]:
+        assert [each[key] for each in recorded] == [each[key] for each in results]
+    assert recorded[-1]["sql"] == 'schema table="payroll"'
 
 
 def test_strict_profile_has_no_schema_action(gateway):

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pymysql
 import pytest
 
-from harness import ROOT, SECRET, Gateway, agent, cli, cpu_seconds, fetch, wait_until
+from harness import (ROOT, SECRET, Gateway, agent, cli, cpu_seconds, fetch, wait_until,
+                     write_settings)
 from harness.mcp import HttpClient, StdioClient
 from harness.raw import raw_connect
 from harness.sqlite import ENDLESS, file_settings, write_file
@@ -103,12 +104,11 @@ def test_out_of_reach_on_every_front(gateway, client, sql):
     assert refusal.value.args[0] in {1227, 1146, 1054, 1235, 1064}
 
 
-@pytest.mark.parametrize("name", ["sqlite_master", "sqlite_sequence", "pragma_database_list"])
-def test_sqlites_own_tables_cannot_be_granted(path, start_gateway, name):
-    with contextlib.suppress(RuntimeError):
-        gateway = start_gateway(file_settings(path, {name: ["name"]}), http=True)
-        with HttpClient(gateway) as client:
-            assert client.query(f"SELECT name FROM {name}")["error"]["code"] == "NO_SUCH_TABLE"
+def test_sqlites_own_tables_cannot_be_granted(path, tmp_path):
+    for name in ["sqlite_master", "sqlite_sequence", "pragma_database_list"]:
+        config = write_settings(tmp_path / "readgate.conf", file_settings(path, {name: ["name"]}))
+        done = cli("query", "-c", config, "--agent", "agent", f"SELECT name FROM {name}")
+        assert done.returncode in {2, 3} and name in done.stderr and done.stdout == ""
 
 
 @pytest.mark.parametrize("link", [os.symlink, os.link])
@@ -174,6 +174,12 @@ def test_the_deadline_interrupts_the_query(gateway):
 def test_an_endless_stream_of_rows_is_capped(client):
     result = client.query(ENDLESS.replace("MAX(i)", "i"))
     assert (result["row_count"], result["truncated"]) == (100, True)
+
+
+def test_cells_and_bytes_are_capped(client):
+    euros = "replace(hex(zeroblob(20000)), '0', '€')"
+    result = client.query(ENDLESS.replace("MAX(i)", euros))
+    assert result["rows"] == [["€" * (65536 // 3)]] * 7 and result["truncated"]
 
 
 def test_a_huge_value_is_refused(client):
@@ -260,7 +266,8 @@ def test_a_url_is_enough_whatever_the_file_is_called(tmp_path, encoding):
         CREATE VIEW shown AS SELECT "a b" || body AS both FROM "odd ""table", texts""")
     before = path.read_bytes()
     for sql, output in [('SELECT * FROM "odd ""table"', "a b\né\n"),
-                        ("SELECT * FROM texts", "body\nx\n"), ("SELECT * FROM shown", "both\néx\n")]:
+                        ("SELECT * FROM texts", "body\nx\n"),
+                        ("SELECT * FROM shown", "both\néx\n")]:
         assert cli("query", "--csv", sql, env={"READGATE_URL": f"sqlite:{path}"}).stdout == output
     assert path.read_bytes() == before
 
