@@ -231,7 +231,7 @@ void exchange_start(struct exchange *exchange, const struct mcp_client *client,
     struct request request = { .exchange = exchange, .client = client, .message = message };
 
     buffer_append_text(&exchange->id, buffer_text(&message->id));
-    exchange->modern = message->version.data != NULL && !version_has_handshake(message->version);
+    exchange->modern = message->modern;
     reply_begin(&exchange->reply, buffer_text(&message->id), exchange->modern);
     if (!serve(&request))
         answer_with_fault(exchange, &request.fault);

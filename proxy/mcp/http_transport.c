@@ -169,13 +169,13 @@ static void take_message(struct post *post, const struct access_agent *agent,
     };
 
     post->agent_slot = agent->slot;
-    if (message->version.data == NULL)
+    if (!message->modern)
         read_session(post);
     if (message->id.len == 0) {
         take_notification(post, message);
         return;
     }
-    if (message->version.data == NULL && text_equal(message->method, TEXT("initialize")))
+    if (!message->modern && text_equal(message->method, TEXT("initialize")))
         name_session(connection);
     if (post->session_run.len > 0)
         client.run_id = buffer_text(&post->session_run);

@@ -84,6 +84,7 @@ static bool read_version(struct mcp_message *message, struct rpc_fault *fault)
     const cJSON *capabilities = json_member(message->meta, META_PREFIX "clientCapabilities");
 
     message->version = json_text(version, &message->arena);
+    message->modern = message->version.data != NULL && !version_has_handshake(message->version);
     if (message->id.len == 0 || (version == NULL && capabilities == NULL))
         return true;
     if (message->version.data == NULL || !cJSON_IsObject(capabilities))

@@ -34,8 +34,8 @@ struct mcp_message {
     struct rg_text method; /* absent in a response, which is never awaited and is ignored */
     const cJSON *params;   /* an object, or NULL */
     const cJSON *meta;
-    /* The version that a request of the stateless generation names; absent in the older one. */
-    struct rg_text version;
+    struct rg_text version; /* that `_meta` names, or absent */
+    bool modern;            /* of the stateless generation, or of a later one */
     cJSON *root;
     struct arena arena;
 };
