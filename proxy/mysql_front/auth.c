@@ -1,8 +1,8 @@
 #include "proxy/mysql_front/auth.h"
 
 #include <openssl/crypto.h>
-#include <openssl/rand.h>
 #include <openssl/sha.h>
+#include <sys/random.h>
 
 static const char *const plugin_names[] = {
     [AUTH_NATIVE] = "mysql_native_password",
@@ -29,7 +29,7 @@ bool auth_new_scramble(char scramble[SCRAMBLE_SIZE])
 {
     unsigned char bytes[SCRAMBLE_SIZE];
 
-    if (RAND_bytes(bytes, sizeof bytes) != 1)
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
         return false;
     for (size_t i = 0; i < SCRAMBLE_SIZE; i++)
         scramble[i] = (char)('0' + bytes[i] % 64);

@@ -15,6 +15,9 @@ enum {
      * of all of an agent's connections on one worker. */
     MAX_HELD_MIB = 64,
     MAX_AGENT_HELD_MIB = 256,
+    /* Of unfinished commands and unread answers, on an agent's other connections on one worker.
+     * Beyond it a connection may buffer no more than MAX_PIPELINED_BYTES. */
+    MAX_AGENT_BUFFERED_MIB = 256,
 };
 
 #endif

@@ -17,6 +17,32 @@ static size_t stored_len(const struct client *client)
     return client->input.len - client->input_used;
 }
 
+static void count_buffered(struct client *client, size_t bytes)
+{
+    if (bytes == client->buffered_bytes || client->load == NULL)
+        return;
+    client->load->buffered_bytes += bytes - client->buffered_bytes;
+    client->buffered_bytes = bytes;
+}
+
+bool client_assign(struct client *client, const struct access_agent *agent)
+{
+    struct agent_load *load = slots_at(&client->shard->loads, agent->slot, sizeof *load);
+
+    if (load == NULL)
+        return false;
+    count_buffered(client, 0);
+    client->load = load;
+    client->statements.agent_bytes = &load->statement_bytes;
+    return true;
+}
+
+bool client_is_crowded_out(const struct client *client, size_t bytes)
+{
+    return bytes > MAX_PIPELINED_BYTES && client->load->buffered_bytes - client->buffered_bytes >
+                                              (size_t)MAX_AGENT_BUFFERED_MIB << 20;
+}
+
 void client_close(struct client *client)
 {
     struct shard *shard = client->shard;
@@ -36,6 +62,7 @@ void client_close(struct client *client)
         SSL_free(client->stream.tls);
     }
     close(client->stream.fd);
+    count_buffered(client, 0);
     shard_take_back(shard, &client->input);
     shard_take_back(shard, &client->output);
     statements_clear(&client->statements);
@@ -53,7 +80,7 @@ static void wait_until_writable(struct client *client)
         client->phase = PHASE_BROKEN;
 }
 
-void client_flush(struct client *client)
+static void send_output(struct client *client)
 {
     struct buffer *output = &client->output;
 
@@ -75,6 +102,14 @@ void client_flush(struct client *client)
     }
     client->output_sent = 0;
     shard_take_back(client->shard, output);
+}
+
+void client_flush(struct client *client)
+{
+    send_output(client);
+    count_buffered(client, client->input.len + client->output.len);
+    if (client->blocked && client_is_crowded_out(client, client->output.len))
+        client->phase = PHASE_BROKEN;
 }
 
 void client_set_timer(struct client *client, int64_t delay)

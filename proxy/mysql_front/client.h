@@ -44,8 +44,11 @@ struct client {
     size_t input_used;
     struct buffer output;
     size_t output_sent;
-    size_t skip_left; /* of the packet being skipped */
-    bool skip_more;   /* another packet continues it */
+    size_t skip_left;        /* of the packet being skipped */
+    bool skip_more;          /* another packet continues it */
+    bool crowded_out;        /* it is skipped for want of room, and not for its own size */
+    struct agent_load *load; /* NULL until the first login */
+    size_t buffered_bytes;   /* its share of the load */
 
     struct result result;
     struct statements statements;
@@ -79,6 +82,11 @@ void client_start(struct client *client);
 void client_close(struct client *client);
 /* Cancels its call, and closes it once it has been told. */
 void client_dismiss(struct client *client);
+
+/* Counts what it holds from now on against `agent`. False if out of memory. */
+MUST_CHECK bool client_assign(struct client *client, const struct access_agent *agent);
+/* Whether its agent's other connections leave it no room to buffer `bytes`. */
+bool client_is_crowded_out(const struct client *client, size_t bytes);
 
 /* Where packets for the client are appended. */
 static inline struct buffer *client_output(struct client *client)

@@ -23,6 +23,17 @@ static void refuse_oversized(struct client *client)
     client_fail(client, &error);
 }
 
+static void refuse_crowded_out(struct client *client)
+{
+    struct rg_error error;
+
+    error_set(&error, RG_OUT_OF_MEMORY,
+              "this agent's other connections hold over %d MiB of unfinished commands and unread "
+              "answers",
+              MAX_AGENT_BUFFERED_MIB);
+    client_fail(client, &error);
+}
+
 static size_t skip(struct client *client, const char *input, size_t len)
 {
     size_t used = 0;
@@ -38,7 +49,11 @@ static size_t skip(struct client *client, const char *input, size_t len)
 
     size_t skipped = len - used < client->skip_left ? len - used : client->skip_left;
     client->skip_left -= skipped;
-    if (client->skip_left == 0 && !client->skip_more)
+    if (client->skip_left > 0 || client->skip_more)
+        return used + skipped;
+    if (client->crowded_out)
+        refuse_crowded_out(client);
+    else
         refuse_oversized(client);
     return used + skipped;
 }
@@ -49,7 +64,9 @@ static size_t take_command(struct client *client, char *input, size_t len)
     struct packet packet;
 
     if (!packet_read(input, len, &packet)) {
-        if (packet.size <= limit + PACKET_HEADER_SIZE * (1 + limit / PACKET_MAX_PAYLOAD))
+        bool fits = packet.size <= limit + PACKET_HEADER_SIZE * (1 + limit / PACKET_MAX_PAYLOAD);
+        client->crowded_out = fits && client_is_crowded_out(client, packet.size);
+        if (fits && !client->crowded_out)
             return 0;
         client->phase = PHASE_SKIPPING;
         return skip(client, input, len);

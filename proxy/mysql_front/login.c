@@ -149,9 +149,7 @@ static bool open_session(struct client *client, struct rg_error *error)
         return false;
     }
 
-    client->statements.agent_bytes =
-        slots_at(&client->shard->held_bytes, grant.agent->slot, sizeof(size_t));
-    if (client->statements.agent_bytes == NULL)
+    if (!client_assign(client, grant.agent))
         return error_out_of_memory(error);
 
     bool ignores_space = (login->capabilities & CLIENT_IGNORE_SPACE) != 0;

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <mysqld_error.h>
-#include <openssl/rand.h>
 #include <stdlib.h>
+#include <sys/random.h>
 
 #include "common/error.h"
 #include "proxy/mysql_front/client.h"
@@ -44,8 +44,7 @@ struct registry *registry_new(void)
     struct registry *registry = calloc(1, sizeof *registry);
 
     /* Behind a balancer a KILL may reach another gateway, where its id must mean nothing. */
-    if (registry == NULL ||
-        RAND_bytes((unsigned char *)&registry->last_id, sizeof registry->last_id) != 1) {
+    if (registry == NULL || getrandom(&registry->last_id, sizeof registry->last_id, 0) < 0) {
         free(registry);
         return NULL;
     }

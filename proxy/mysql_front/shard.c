@@ -26,7 +26,7 @@ void shard_free_memory(struct shard *shard)
 {
     while (shard->spare_count > 0)
         buffer_free(&shard->spares[--shard->spare_count]);
-    slots_free(&shard->held_bytes);
+    slots_free(&shard->loads);
     arena_free(&shard->arena);
     buffer_free(&shard->sql);
 }

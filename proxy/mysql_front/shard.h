@@ -14,6 +14,12 @@ enum {
     MAX_SPARE_BUFFERS = 16,
 };
 
+/* What one agent's clients on a shard hold. */
+struct agent_load {
+    size_t statement_bytes;
+    size_t buffered_bytes;
+};
+
 struct shard {
     struct worker *worker;
     struct registry *registry; /* of all shards */
@@ -23,7 +29,7 @@ struct shard {
     LIST_HEAD(, client) clients;
     atomic_size_t client_count; /* also counts those on their way here */
     bool draining;
-    struct slots held_bytes; /* a size_t for each agent: what its statements hold */
+    struct slots loads; /* of struct agent_load */
 
     /* Clients borrow these, so that an idle one holds no buffer and a busy one allocates none. */
     struct buffer spares[MAX_SPARE_BUFFERS];

@@ -8,8 +8,8 @@ import select
 import pytest
 
 from harness import READGATE, Gateway, agent, memory_kb, simple_settings, wait_until
-from harness.raw import (LONG_DATA, MAX_PAYLOAD, Command, RawClient, ServerError, command, packets,
-                         raw_connect)
+from harness.raw import (LONG_DATA, MAX_PAYLOAD, Command, RawClient, Reply, ServerError, command,
+                         packets, raw_connect, statement_command)
 
 MEBIBYTE = 2**20
 LIMITS = {"max_rows": 500, "max_cell_bytes": MEBIBYTE, "max_result_bytes": 200 * MEBIBYTE,
@@ -180,6 +180,53 @@ def test_agent_cannot_multiply_the_limit_by_connections(gateway, connect):
     assert connect(gateway, "other").query_prepared("SELECT 1").rows == [(1,)]
     clients[0].change_user("other")
     hold_cursor(clients[1])
+
+
+@pytest.mark.unsanitized
+def test_agent_cannot_multiply_unfinished_commands(shop, start_gateway, connect):
+    gateway = start_gateway(settings_for(shop, max_request_bytes=16 * MEBIBYTE))
+    cap_memory(gateway, 700)  # buffers double, and the half that is never touched counts here
+    large = packets(command(Command.QUERY, b"SELECT 1".ljust(15 * MEBIBYTE)))
+    clients = [connect(gateway) for _ in range(24)]
+    for client in clients:
+        client.socket.sendall(large[:-1])
+    assert memory_kb(gateway.pid) < 330_000
+    assert is_served(connect(gateway))
+    for client, error in ((clients[-1], "256 MiB of unfinished"), (clients[0], None)):
+        client.socket.sendall(b" ")
+        reply = client.read_reply(check=False)
+        assert error in reply.error.message if error else reply.rows == [(b"1",)]
+
+
+def leave_unread(client, mebibytes):
+    statement = client.prepare(f"SELECT REPEAT('x', {MEBIBYTE}) FROM orders LIMIT {mebibytes}")
+    columns = client.execute(statement, cursor=True).columns
+    client.send(statement_command(Command.STMT_FETCH, statement, b"\xff" * 4))
+    first_row = client.read_packet()
+    return lambda: client.read_rows(Reply(columns), True, first_row)
+
+
+@pytest.mark.unsanitized
+def test_agent_cannot_multiply_unread_answers(gateway, connect):
+    unread = [leave_unread(connect(gateway), 60) for _ in range(5)]
+    with pytest.raises(ConnectionError):
+        leave_unread(connect(gateway), 60)()
+    assert is_served(connect(gateway))
+    assert len(unread[0]().rows) == 60
+
+
+@pytest.mark.unsanitized
+def test_unread_results_of_several_statements_close_the_connection(shop, start_gateway):
+    gateway = start_gateway(settings_for(shop, max_request_bytes=16 * MEBIBYTE))
+    wide = "SELECT " + ",".join(["@readgate_run_id"] * 500) + ";"
+    with raw_connect(gateway, multi_statements=True) as client:
+        client.query(f"SET @readgate_run_id = '{'r' * 200}'")
+        client.send(command(Command.QUERY, wide * 800))
+        client.read_reply()
+        assert gateway.query("SELECT CONNECTION_ID()")  # so the one worker is done with them
+        with pytest.raises(ConnectionError):
+            for _ in range(799):
+                client.read_reply()
 
 
 @pytest.mark.unsanitized

@@ -168,7 +168,8 @@ void visit_end(struct visit *visit)
     for (size_t at = 0; at < visit->received.len; at += packet.size)
         require(packet_read(visit->received.data + at, visit->received.len - at, &packet),
                 "a broken packet");
-    require(*(size_t *)slots_at(&rig.shard.held_bytes, 0, sizeof(size_t)) == 0, "bytes are held");
+    const struct agent_load *load = slots_at(&rig.shard.loads, 0, sizeof *load);
+    require(load->statement_bytes == 0 && load->buffered_bytes == 0, "bytes are held");
     require(registry_count(rig.shard.registry) == 0, "a client is left");
     close(visit->fd);
     buffer_free(&visit->received);
