@@ -25,7 +25,8 @@ def test_every_command_has_help():
     (["-c", "x", "serve"], "the command comes before"), (["serve"], "--config FILE is needed"),
     (["serve", "-c"], "-c needs a value"), (["serve", "--conf1g=x"], "unknown option"),
     (["check", "-c", "x", "-a", "y", "SELECT", "1"], "are quotes missing"),
-    (["check", "-c", "x", "SELECT 1"], "need --agent"), (["query", "-c", "x", "SELECT 1"], "--agent")])
+    (["check", "-c", "x", "SELECT 1"], "need --agent"),
+    (["query", "-c", "x", "SELECT 1"], "--agent")])
 def test_a_wrong_command_line_says_why(arguments, cause):
     done = cli(*arguments)
     assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr

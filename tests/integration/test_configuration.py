@@ -148,7 +148,8 @@ def test_a_mistake_gets_file_line_and_cause(folder, old, new, line, cause):
 
 
 @pytest.mark.parametrize("content, cause", [
-    (CLEAN.encode("utf-16"), "save it as UTF-8"), (CLEAN.encode("latin-1"), "save the file as UTF-8"),
+    (CLEAN.encode("utf-16"), "save it as UTF-8"),
+    (CLEAN.encode("latin-1"), "save the file as UTF-8"),
     (b"", "needs 'datasources'"), (b"a = " + b"(" * 100_000, "nested too deeply")],
     ids=["UTF-16", "Latin-1", "empty", "deep"])
 def test_a_file_that_cannot_be_read_says_why(folder, content, cause):

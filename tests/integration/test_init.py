@@ -85,7 +85,7 @@ TREATMENTS = {
                 " access_token refreshtoken client_secret private_key otp_secret cvv pin",
     "email": "email Email e_mail EmailAddress billing_email email2 mail",
     "last4": "phone PhoneNumber telephone mobile fax card credit_card CardNumber card_no iban",
-    "redact": "ssn passport_no national_id tax_id address address2 BillingAddress street ip last_ip",
+    "redact": "ssn passport_no national_id tax_id address address2 BillingAddress street last_ip",
     "null": "dob birth_date BirthDate date_of_birth",
     None: "id name secretary passenger compass pass_rate input_tokens token_count token_type"
           " is_email_public card_type address_id discard shipping zip pinned key value hotel"

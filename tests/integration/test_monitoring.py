@@ -8,7 +8,8 @@ import subprocess
 import pymysql
 import pytest
 
-from harness import SECRET, Gateway, agent, datasource, fetch, free_port, simple_settings, wait_until
+from harness import (SECRET, Gateway, agent, datasource, fetch, free_port, simple_settings,
+                     wait_until)
 from harness.raw import Command, command, raw_connect
 
 pytestmark = [pytest.mark.threads, pytest.mark.only("mariadb")]

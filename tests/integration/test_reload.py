@@ -86,7 +86,8 @@ def test_a_bad_file_changes_nothing_and_says_why(shop, start_gateway):
         "'workers' needs a restart": {"workers": 2},
         "'listen' needs a restart": {"listen": f"127.0.0.1:{free_port()}"},
     }.items():
-        assert re.search(rf"reload failed.*readgate\.conf.*{cause}", gateway.reload(narrow | change))
+        logged = gateway.reload(narrow | change)
+        assert re.search(rf"reload failed.*readgate\.conf.*{cause}", logged)
     gateway.config.unlink()
     assert "No such file" in gateway.reload()
     assert fetch(connection, "SELECT COUNT(*) FROM payroll") == [(2,)]
