@@ -1,7 +1,7 @@
-"""one client's longest call while a policy of 2,000 tables and 1,000 agents reloads"""
+"""one client's longest call while a policy of 2,000 tables, 1,000 roles and 1,000 agents reloads"""
 import time
 
-from harness import Gateway, agent, simple_settings
+from harness import Gateway, agent, role, simple_settings
 from harness.traffic import Traffic, traffic_database
 
 COLUMNS = ", ".join(f"column_{number} INT" for number in range(15))
@@ -20,7 +20,10 @@ def run(bench):
     with traffic_database(bench.server, [bench.server]) as numbers:
         numbers.run("; ".join(f"CREATE TABLE table_{n} ({COLUMNS})" for n in range(1998)))
         settings = simple_settings(numbers)
-        settings["agents"] += [agent(f"agent_{number}") for number in range(999)]
+        tables = settings["roles"][0]["tables"]
+        for number in range(999):
+            settings["roles"].append(role(*tables[2 * number:2 * number + 2], name=f"r{number}"))
+            settings["agents"].append(agent(f"agent_{number}", roles=[f"r{number}"]))
         with (Gateway(settings) as gateway,
               Traffic(lambda: gateway.connect(database=numbers.name), [1], 0.0005) as traffic):
             def reload():

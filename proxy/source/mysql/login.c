@@ -30,7 +30,7 @@ static bool set_options(MYSQL *mysql, const struct datasource_settings *datasour
     /* Left to itself, the library takes "localhost" to mean its default socket. */
     const unsigned protocol = host->path != NULL ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
     const unsigned local_infile = 0;
-    const my_bool yes = 1;
+    const my_bool tls = (my_bool)uses_tls(datasource, host);
     int failed = mysql_optionsv(mysql, MYSQL_OPT_PROTOCOL, &protocol);
 
     failed |= mysql_optionsv(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &timeout_s);
@@ -39,12 +39,10 @@ static bool set_options(MYSQL *mysql, const struct datasource_settings *datasour
     failed |= mysql_optionsv(mysql, MYSQL_OPT_LOCAL_INFILE, &local_infile);
     failed |= mysql_optionsv(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     failed |= mysql_optionsv(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "readgate");
-    if (uses_tls(datasource, host)) {
-        /* Enforcing alone would fall back to plain text; verifying refuses before the login. */
-        failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_ENFORCE, &yes);
-        failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &yes);
-        failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_CA, datasource->tls_ca);
-    }
+    /* Enforcing alone would fall back to plain text; verifying refuses before the login. */
+    failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_ENFORCE, &tls);
+    failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &tls);
+    failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_CA, tls ? datasource->tls_ca : NULL);
     return failed == 0;
 }
 
