@@ -381,13 +381,11 @@ bool information_is_looked_up(const struct rg_catalog *catalog, const char *colu
             strcmp(column, "SCHEMA_NAME") == 0 || strcmp(column, "CONSTRAINT_SCHEMA") == 0);
 }
 
-struct rg_column information_describe_column(const struct information_column *column,
-                                             const struct rg_catalog *catalog)
+struct rg_column plain_column(const char *type)
 {
-    struct rg_column described = {
-        .name = column->name,
-        .data_type = "bigint",
-        .column_type = "bigint",
+    return (struct rg_column){
+        .data_type = type,
+        .column_type = type,
         .extra = "",
         .comment = "",
         .character_length = -1,
@@ -397,10 +395,15 @@ struct rg_column information_describe_column(const struct information_column *co
         .datetime_precision = -1,
         .nullable = true,
     };
+}
 
+struct rg_column information_describe_column(const struct information_column *column,
+                                             const struct rg_catalog *catalog)
+{
+    struct rg_column described = plain_column(column->traits & INFO_NUMBER ? "bigint" : "text");
+
+    described.name = column->name;
     if (!(column->traits & INFO_NUMBER)) {
-        described.data_type = "text";
-        described.column_type = "text";
         described.charset = INFORMATION_CHARSET;
         described.collation =
             information_collation_name(information_collation_of(catalog, column->traits));

@@ -66,6 +66,8 @@ enum information_collation information_collation_of(const struct rg_catalog *cat
 /* MariaDB sorts and matches names in any case, but looks some up for `=` as they are spelt. */
 bool information_is_looked_up(const struct rg_catalog *catalog, const char *column);
 
+/* A nullable column without a name, of which only the type is known. */
+struct rg_column plain_column(const char *type);
 struct rg_column information_describe_column(const struct information_column *column,
                                              const struct rg_catalog *catalog);
 /* The table as a client of this catalog's server sees it. NULL if out of memory. */

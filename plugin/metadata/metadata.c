@@ -107,11 +107,12 @@ bool metadata_choose_dialect(struct parser *parser)
     struct rg_request *request = CHECK_NEW(check, struct rg_request);
     if (request == NULL)
         return false;
-    /* `||` and backslashes keep the meaning that they have in the agent's other queries. */
+    /* `||` keeps the meaning that it has in the agent's other queries. So do backslashes and double
+     * quotes, where no MySQL driver writes the text. */
     *request = *check->request;
     request->modes |= RG_MODE_PIPES_AS_CONCAT;
     if (!(request->modes & RG_MODE_MYSQL_STRINGS))
-        request->modes |= RG_MODE_NO_BACKSLASH_ESCAPES;
+        request->modes |= RG_MODE_NO_BACKSLASH_ESCAPES | (holds_query ? RG_MODE_ANSI_QUOTES : 0);
     check->request = request;
     check->dialect = RG_MYSQL;
     /* What was read in this dialect must never reach the database. */

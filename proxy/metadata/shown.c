@@ -116,6 +116,8 @@ struct rg_column shown_column(const struct rg_catalog *catalog, const struct rg_
 static char unescaped(char letter)
 {
     switch (letter) {
+    case '0':
+        return '\0';
     case 'n':
         return '\n';
     case 'r':

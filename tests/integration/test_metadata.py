@@ -1,5 +1,6 @@
 """SHOW, DESCRIBE and EXPLAIN: in each server's layout, and with nothing hidden in them."""
 import contextlib
+import json
 import sqlite3
 from pathlib import Path
 
@@ -102,6 +103,12 @@ def test_reply_is_the_servers(client, direct, data, sql):
     expected = [tuple(None if label in WITHHELD else REPLACED.get(label, cell)
                       for label, cell in zip(labels, row)) for row in rows]
     assert result(client, sql) == (labels, expected)
+
+
+@pytest.mark.only("mariadb")
+def test_padding_of_a_binary_default_is_not_shown_as_digits(database, start_gateway):
+    database.run("CREATE TABLE t (b BINARY(3) DEFAULT 'ab')")
+    assert start_gateway(simple_settings(database)).query("DESCRIBE t")[0][4] == "ab"
 
 
 def test_create_table_follows_ansi_quotes(gateway, data):
@@ -264,6 +271,13 @@ def test_sqlite_tables_are_described_as_mysql_would(gateway):
                              " LIMIT 1") == [("notes.id",)]
         assert "USING INTEGER PRIMARY KEY" in str(
             fetch(client, "EXPLAIN SELECT body FROM notes WHERE id = 1"))
+
+
+def test_sqlites_quoting_holds_without_a_mysql_driver(gateway):
+    done = gateway.cli("query", "--agent", "notes", "--json",
+                       "SELECT \"table_name\" || '\\' FROM information_schema.tables"
+                       " WHERE table_schema = 'main'")
+    assert json.loads(done.stdout)["rows"] == [["authors\\"], ["notes\\"]]
 
 
 def test_sqlite_metadata_has_nothing_hidden(gateway):
