@@ -64,6 +64,7 @@ struct journal {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     size_t allocated[2];
+    size_t wanted[2]; /* more than is allocated after a failure */
     uint64_t begun;
     uint64_t taken; /* `begun` as it was at the last change of halves */
     uint64_t stored;
@@ -213,6 +214,7 @@ struct journal *journal_create(const char *folder, struct rg_error *error)
     pthread_mutex_init(&journal->lock, &spinning);
     pthread_mutexattr_destroy(&spinning);
     pthread_cond_init(&journal->changed, NULL);
+    journal->wanted[0] = journal->wanted[1] = STEP;
     journal->accepting = true;
     return journal;
 }
@@ -243,11 +245,24 @@ static bool allocate(struct journal *journal, uint64_t half, size_t size)
     if (size <= allocated)
         return true;
     size = (size + STEP - 1) / STEP * STEP;
-    if (size > HALF_SIZE || posix_fallocate(journal->fd, (off_t)(half_offset(half) + allocated),
-                                            (off_t)(size - allocated)) != 0)
+    if (size > HALF_SIZE)
         return false;
-    journal->allocated[half] = size;
-    return true;
+    journal->wanted[half] = size;
+    errno = posix_fallocate(journal->fd, (off_t)(half_offset(half) + allocated),
+                            (off_t)(size - allocated));
+    if (errno == 0)
+        journal->allocated[half] = size;
+    return errno == 0;
+}
+
+int journal_check_space(struct journal *journal)
+{
+    pthread_mutex_lock(&journal->lock);
+    bool allocated =
+        allocate(journal, 0, journal->wanted[0]) && allocate(journal, 1, journal->wanted[1]);
+    int cause = allocated ? 0 : errno;
+    pthread_mutex_unlock(&journal->lock);
+    return cause;
 }
 
 /* After one wait in vain, calls are refused at once until the writer is back. */

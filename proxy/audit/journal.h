@@ -53,6 +53,8 @@ struct rg_text journal_take(struct journal *journal);
 struct rg_text journal_peek(const struct journal *journal);
 void journal_release(struct journal *journal);
 void journal_set_accepting(struct journal *journal, bool accepting);
+/* Tries again for the disk space that an entry could not get. Returns 0 or an errno. */
+int journal_check_space(struct journal *journal);
 bool journal_is_deleted(const struct journal *journal);
 
 /* The journals of other processes. */

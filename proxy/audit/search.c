@@ -17,6 +17,12 @@
     "chain c CROSS JOIN unpacked r ON r.stored_in = " ROW_OF("c.id") " AND r.id = c.id"
 #define READS_TABLE "(tables LIKE '%\"' || ?7 ESCAPE '!' OR tables LIKE '%.' || ?7 ESCAPE '!')"
 
+/* SQLite sorts all that a statement finds before it gives the newest, so ask for this many ids at
+ * a time. */
+enum {
+    WINDOW = 4096
+};
+
 enum {
     PARAMETER_SINCE = 3,
     PARAMETER_UNTIL,
@@ -26,7 +32,6 @@ enum {
 };
 
 static const char scan_sql[] = "SELECT r.id, r.started_at FROM unpacked r WHERE " IN_RANGE;
-static const char scan_order_sql[] = " ORDER BY r.stored_in DESC, r.id DESC";
 /* Follows `previous` from each origin of the run. The queue's order gives the newest first;
  * without a LIMIT, SQLite 3.40 drops that order. */
 static const char chain_sql[] =
@@ -50,7 +55,8 @@ struct search {
     struct id_range *found; /* the newest first */
     size_t found_count;
     size_t begun_count;
-    struct id_range unread; /* of the range that was begun last */
+    struct id_range rest;   /* of the range that was begun last */
+    struct id_range unread; /* of the window that was taken from it last */
     enum search_order order;
     sqlite3_stmt *reading;
 };
@@ -181,7 +187,10 @@ static int64_t find_invocation(struct store *store, const char *invocation_id)
 
 static struct id_range possible_ids(struct search *search, const struct search_filter *filter)
 {
-    struct id_range range = { 1, INT64_MAX };
+    struct id_range range = {
+        store_run_sql(&search->store, "SELECT min(id) FROM records", NO_INTEGERS),
+        next_record(&search->store) - 1,
+    };
     /* Only then is a pass over the shared rows likely to save more than it costs. */
     bool wide = filter->since == 0 && filter->run_id == NULL;
 
@@ -223,7 +232,7 @@ static const char *finding_sql(struct search *search, const struct search_filter
     if (filter->state != NULL && state != CALL_SUCCEEDED)
         buffer_printf(&sql, " AND r.state <> %d", CALL_SUCCEEDED);
     if (filter->run_id == NULL)
-        buffer_append_string(&sql, scan_order_sql);
+        buffer_append_string(&sql, " ORDER BY r.id DESC");
 
     const char *copy = arena_string(&search->memory, buffer_text(&sql));
     search->memory.failed |= sql.failed;
@@ -255,32 +264,76 @@ static sqlite3_stmt *prepare_reading(struct search *search, const char *first_co
                                 first_column, columns, order));
 }
 
+static bool is_empty(struct id_range range)
+{
+    return range.first > range.last;
+}
+
+/* Takes ids off one end of `range`. */
+static struct id_range take_window(struct id_range *range, enum search_order order, int64_t size)
+{
+    struct id_range window = *range;
+
+    if (window.last - window.first >= size && order == NEWEST_FIRST)
+        window.first = window.last - size + 1;
+    else if (window.last - window.first >= size)
+        window.last = window.first + size - 1;
+    if (order == NEWEST_FIRST)
+        range->last = window.first - 1;
+    else
+        range->first = window.last + 1;
+    return window;
+}
+
+static void find_in(struct search *search, sqlite3_stmt *finding, struct id_range window,
+                    uint64_t limit, struct search_result *result)
+{
+    store_bind_integers(finding, INTEGERS(window.first, window.last));
+    while (result->count < limit && store_step(&search->store, finding) &&
+           note_found(search, sqlite3_column_int64(finding, 0))) {
+        int64_t time = sqlite3_column_int64(finding, 1);
+        result->count++;
+        result->first_time = time < result->first_time ? time : result->first_time;
+        result->last_time = time > result->last_time ? time : result->last_time;
+    }
+    sqlite3_reset(finding);
+}
+
 struct search_result search_find(struct search *search, const struct search_filter *filter,
                                  const char *columns, enum search_order order)
 {
     struct search_result result = { 0, INT64_MAX, INT64_MIN };
+    uint64_t limit = filter->limit > 0 ? filter->limit : UINT64_MAX;
+    int64_t window_size = filter->run_id != NULL ? INT64_MAX : WINDOW;
 
     store_run_sql(&search->store, "BEGIN", NO_INTEGERS);
     struct id_range range = possible_ids(search, filter);
     sqlite3_stmt *finding = prepare(search, finding_sql(search, filter));
     bind_filter(search, finding, filter);
-    store_bind_integers(finding, INTEGERS(range.first, range.last));
-    while ((filter->limit == 0 || result.count < filter->limit) &&
-           store_step(&search->store, finding) &&
-           note_found(search, sqlite3_column_int64(finding, 0))) {
-        int64_t time = sqlite3_column_int64(finding, 1);
-        result.count++;
-        result.first_time = time < result.first_time ? time : result.first_time;
-        result.last_time = time > result.last_time ? time : result.last_time;
-    }
-    sqlite3_reset(finding);
+    while (!is_empty(range) && result.count < limit && !search_has_failed(search))
+        find_in(search, finding, take_window(&range, NEWEST_FIRST, window_size), limit, &result);
 
     search->order = order;
-    search->unread = (struct id_range){ 1, 0 };
+    search->rest = search->unread = (struct id_range){ 1, 0 };
     /* The followers in a row come in order, so that the oldest first needs no sorting. */
-    search->reading = prepare_reading(
-        search, "id, ", columns, order == NEWEST_FIRST ? scan_order_sql : " ORDER BY r.stored_in");
+    search->reading =
+        prepare_reading(search, "id, ", columns,
+                        order == NEWEST_FIRST ? " ORDER BY r.id DESC" : " ORDER BY r.stored_in");
     return result;
+}
+
+static bool begin_next_window(struct search *search)
+{
+    size_t count = search->found_count;
+
+    if (is_empty(search->rest)) {
+        if (search->begun_count == count)
+            return false;
+        size_t next = search->begun_count++;
+        search->rest = search->found[search->order == NEWEST_FIRST ? next : count - 1 - next];
+    }
+    search->unread = take_window(&search->rest, search->order, WINDOW);
+    return true;
 }
 
 sqlite3_stmt *search_next(struct search *search)
@@ -291,14 +344,11 @@ sqlite3_stmt *search_next(struct search *search)
     for (;;) {
         if (!sqlite3_stmt_busy(reading))
             store_bind_integers(reading, INTEGERS(unread->first, unread->last));
-        if (unread->first <= unread->last && store_step(&search->store, reading))
+        if (!is_empty(*unread) && store_step(&search->store, reading))
             break;
         sqlite3_reset(reading);
-        if (search->begun_count == search->found_count)
+        if (!begin_next_window(search))
             return NULL;
-        size_t next = search->begun_count++;
-        *unread =
-            search->found[search->order == NEWEST_FIRST ? next : search->found_count - 1 - next];
     }
     if (search->order == NEWEST_FIRST)
         unread->last = sqlite3_column_int64(reading, 0) - 1;

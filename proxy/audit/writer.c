@@ -74,6 +74,10 @@ static void check_files(const struct writer *writer)
     else if (statvfs(path, &disk) == 0 && disk.f_blocks > 0 &&
              disk.f_bavail * disk.f_frsize < MIN_FREE_BYTES)
         store_fail(store, SQLITE_FULL, "its disk is full");
+
+    int cause = journal_check_space(writer->config.journal);
+    if (cause != 0)
+        store_fail(store, SQLITE_FULL, "its journal cannot grow (%s)", strerror(cause));
 }
 
 static void store_oldest_frames(struct writer *writer)

@@ -54,7 +54,8 @@ def run(bench):
         bench.program("bench_records", store, count, 16, 0, DAYS)
         size = store.stat().st_size
         with Gateway(settings_for(bench.server, database, store)) as gateway:
-            times = {"audit list for a run": listing_ms(gateway, "--run", "run-77"),
+            times = {"audit list": listing_ms(gateway),
+                     "audit list for a run": listing_ms(gateway, "--run", "run-77"),
                      "audit list for the last hour": listing_ms(gateway, "--since", "1h")}
             routes = {"HAProxy": found["HAProxy"], "empty store": found["readgate"],
                       "full store": load.Route(gateway.port, "agent", database, gateway.pid)}

@@ -303,6 +303,25 @@ static void failing_writes_refuse_new_calls_and_lose_none(void **state)
                         "running|succeeded|0 first|succeeded|0 queued|succeeded|0");
 }
 
+static void journal_that_cannot_grow_makes_the_store_unavailable(void **state)
+{
+    struct scratch_store *scratch = *state;
+    struct buffer sql = { 0 };
+    struct rg_error error;
+
+    buffer_printf(&sql, "%*s", 500000, "");
+    struct audit_record record = scratch_record("run", buffer_string(&sql));
+    scratch_open(scratch);
+    limit_file_size(400000);
+    bool taken = audit_begin(scratch->audit, 0, &record, &error);
+    wait_for_availability(scratch, false);
+    limit_file_size(RLIM_INFINITY);
+    assert_false(taken);
+    wait_for_availability(scratch, true);
+    scratch_add(scratch, record);
+    buffer_free(&sql);
+}
+
 static void moved_store_refuses_calls_until_it_is_back(void **state)
 {
     struct scratch_store *scratch = *state;
@@ -395,6 +414,7 @@ int main(void)
         SCRATCH_TEST(torn_journal_is_replayed_as_far_as_it_is_sound),
         SCRATCH_TEST(running_call_of_a_live_process_is_not_interrupted),
         SCRATCH_TEST(failing_writes_refuse_new_calls_and_lose_none),
+        SCRATCH_TEST(journal_that_cannot_grow_makes_the_store_unavailable),
         SCRATCH_TEST(moved_store_refuses_calls_until_it_is_back),
         SCRATCH_TEST(deleted_journal_refuses_calls),
         SCRATCH_TEST(workers_share_a_journal),
