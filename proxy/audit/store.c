@@ -37,8 +37,6 @@ static void note_status(struct store *store, int status)
 {
     if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
         store_fail(store, status, "it is damaged (%s)", sqlite3_errmsg(store->db));
-    else if (status == SQLITE_IOERR && sqlite3_system_errno(store->db) != 0)
-        store_fail(store, status, "%s", strerror(sqlite3_system_errno(store->db)));
     else if (status != SQLITE_OK)
         store_fail(store, status, "%s", sqlite3_errmsg(store->db));
 }

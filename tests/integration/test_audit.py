@@ -130,9 +130,11 @@ def test_every_front_records_under_the_id_that_it_returns(gateway, shop):
 def test_failed_logins_are_recorded_without_the_secret(gateway):
     with pytest.raises(pymysql.MySQLError, match="1045"):
         gateway.connect("intruder", password="a-wrong-guess")
+    with HttpClient(gateway, "intruder", "a-wrong-guess") as http:
+        assert http.post(b"{}").status == 401
     found = records(gateway, "--agent", "intruder")
     assert fields(found, "front", "state", "error_code", "sql") == [
-        ("mysql", "rejected", "ACCESS_DENIED", None)]
+        (front, "rejected", "ACCESS_DENIED", None) for front in ("mysql", "mcp-http")]
     assert found[0]["client_address"].startswith("127.0.0.1")
     assert "a-wrong-guess" not in str(found)
 

@@ -312,6 +312,9 @@ static void journal_that_cannot_grow_makes_the_store_unavailable(void **state)
     buffer_printf(&sql, "%*s", 500000, "");
     struct audit_record record = scratch_record("run", buffer_string(&sql));
     scratch_open(scratch);
+    /* The second half, which this makes the active one, is at the file's end. */
+    scratch_add(scratch, scratch_record("run", "first"));
+    scratch_flush(scratch);
     limit_file_size(400000);
     bool taken = audit_begin(scratch->audit, 0, &record, &error);
     wait_for_availability(scratch, false);
