@@ -15,7 +15,8 @@
 #include "proxy/net/listen.h"
 
 enum {
-    MAX_SINGLE_WRITE = 1024 * 1024
+    MAX_SINGLE_WRITE = 1024 * 1024,
+    INPUT_SLACK = 128 * 1024, /* for headers, and the start of the next request */
 };
 
 static const int64_t sweep_interval = SECOND;
@@ -46,13 +47,22 @@ static void hold(struct http_connection *connection, size_t bytes)
     connection->held_bytes = bytes;
 }
 
+/* evhttp bounds neither the line of a chunk's size nor what follows a request. */
+static bool is_flooded(const struct http_connection *connection)
+{
+    const struct settings *settings = connection->owner->worker->access->settings;
+
+    return evbuffer_get_length(bufferevent_get_input(connection->events)) >
+           settings->max_request_bytes + INPUT_SLACK;
+}
+
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
 {
     struct http_connection *connection = context;
 
     (void)input;
     hold(connection, connection->held_bytes + change->n_added);
-    if (connection->owner->held_bytes > HTTP_MAX_HELD_BYTES)
+    if (connection->owner->held_bytes > HTTP_MAX_HELD_BYTES || is_flooded(connection))
         event_active(&connection->owner->sweep, EV_TIMEOUT, 0);
 }
 
@@ -105,8 +115,6 @@ static bool make_room(struct connections *connections)
 
 static bool adopt(struct connections *connections, struct http_connection *connection)
 {
-    const struct settings *settings = connections->worker->access->settings;
-
     if (!make_room(connections))
         return false;
     connection->input_watch =
@@ -118,9 +126,6 @@ static bool adopt(struct connections *connections, struct http_connection *conne
     connection->id = ++connections->last_id;
     connection->waiting_since = clock_steady();
     peer_init(&connection->peer, evhttp_connection_get_addr(connection->evhttp));
-    /* evhttp bounds neither the line of a chunk's size nor what follows a request. */
-    bufferevent_setwatermark(connection->events, EV_READ, 0,
-                             settings->max_request_bytes + HTTP_MAX_HEADER_BYTES);
     bufferevent_set_max_single_write(connection->events, MAX_SINGLE_WRITE);
     evhttp_connection_set_closecb(connection->evhttp, on_closed, connection);
     TAILQ_INSERT_TAIL(&connections->open, connection, link);
@@ -220,7 +225,8 @@ static void on_sweep(evutil_socket_t fd, short what, void *context)
         int64_t timeout_s = each->trusted ? HTTP_TIMEOUT_S : HTTP_STRANGER_TIMEOUT_S;
 
         next = TAILQ_NEXT(each, link);
-        if (each->request == NULL && now - each->waiting_since > timeout_s * SECOND)
+        if ((each->request == NULL && now - each->waiting_since > timeout_s * SECOND) ||
+            is_flooded(each))
             evhttp_connection_free(each->evhttp);
     }
     while (connections->held_bytes > HTTP_MAX_HELD_BYTES)

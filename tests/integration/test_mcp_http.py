@@ -9,7 +9,7 @@ import pytest
 
 from harness import SECRET, Certificates, Gateway, agent, wait_until
 from harness.mcp import HANDSHAKE, HttpClient
-from harness.sqlite import file_settings, write_file
+from harness.sqlite import ENDLESS, file_settings, write_file
 
 PING = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'
 
@@ -45,6 +45,12 @@ def raw_post(body, framing=None):
     framing = framing or f"Content-Length: {len(body)}"
     return (f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer agent:{SECRET}\r\n"
             f"Content-Type: application/json\r\n{framing}\r\n\r\n").encode() + body
+
+
+def raw_query(sql):
+    call = {"name": "execute", "arguments": {"action": "query", "sql": sql}}
+    return raw_post(json.dumps({"jsonrpc": "2.0", "id": 2, "method": "tools/call",
+                                "params": call}).encode())
 
 
 def read_until(connection, ending):
@@ -147,11 +153,9 @@ def test_statuses_of_the_stateless_generation(client):
 
 
 def test_chunked_and_pipelined_requests(gateway):
-    query = json.dumps({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {
-        "name": "execute", "arguments": {"action": "query", "sql": "SELECT id FROM notes"}}})
     chunks = b"%x\r\n%s\r\n0\r\n\r\n" % (len(PING), PING)
     with open_socket(gateway) as connection:
-        connection.sendall(raw_post(query.encode()))
+        connection.sendall(raw_query("SELECT id FROM notes"))
         connection.sendall(raw_post(chunks, "Transfer-Encoding: chunked"))
         received = read_until(connection, b'"id":1,"result":{}}')
     assert received.count(b"200 OK") == 2 and b'"rows":[[1]]' in received
@@ -175,6 +179,15 @@ def test_a_client_that_is_still_sending_gets_its_413(client, chunked):
     body = b" " * 30_000_000
     client.connection.request("POST", "/mcp", iter([body]) if chunked else body, client.headers)
     assert client.response().status == 413
+
+
+@pytest.mark.parametrize("start", [raw_query(ENDLESS), raw_post(b"", "Transfer-Encoding: chunked")],
+                         ids=["behind a running call", "as the size of a chunk"])
+def test_a_flood_is_cut_off(gateway, start):
+    with open_socket(gateway) as connection:
+        connection.sendall(start + b"1" * 4_400_000)
+        connection.settimeout(8)  # less than the time that any request gets
+        assert connection.recv(1) == b""
 
 
 def test_idle_strangers_make_room_and_never_displace_an_agent(settings, start_gateway):
