@@ -10,9 +10,12 @@ enum {
     FIRST_TOKEN_COUNT = 64
 };
 
-/* A scanner starts at `at`, leaves it after what it has read, and gives TOKEN_END on an error. */
+/* A scanner starts at `at`, leaves it after what it has read, and gives TOKEN_END on an error.
+ * `touching` is the type of the token before, or TOKEN_END if there is a gap. */
 struct lexer {
     struct check *check;
+    const struct vocabulary *vocabulary;
+    enum rg_flavor dialect;
     const char *text;
     size_t len;
     size_t at;
@@ -186,33 +189,58 @@ static enum token_type scan_lettered_literal(struct lexer *lexer)
     return letter == 'n' && !lexer->sqlite ? scan_quoted(lexer, TOKEN_NATIONAL_STRING) : TOKEN_WORD;
 }
 
-static enum token_type scan_word(struct lexer *lexer, const struct token *previous)
+/* The top bit of each byte that is from `low` to `high`. No byte has its own top bit set. */
+static inline uint64_t bytes_between(uint64_t bytes, unsigned low, unsigned high)
+{
+    return (bytes + EACH_BYTE(0x80 - low)) & ~(bytes + EACH_BYTE(0x7F - high));
+}
+
+/* The top bit of each byte that is_word_byte does not take. */
+static inline uint64_t word_breaks(uint64_t bytes)
+{
+    uint64_t ascii = bytes & EACH_BYTE(0x7F);
+
+    return ~(bytes | bytes_between(ascii | EACH_BYTE(0x20), 'a', 'z') |
+             bytes_between(ascii, '0', '9') | bytes_between(ascii, '_', '_') |
+             bytes_between(ascii, '$', '$')) &
+           EACH_BYTE(0x80);
+}
+
+static inline uint64_t bytes_at(const struct lexer *lexer, size_t at)
+{
+    return head_of((struct rg_text){ lexer->text + at, lexer->len - at });
+}
+
+/* Most of a statement is words, so they are measured and looked up eight bytes at a time. */
+static inline enum token_type scan_word(struct lexer *lexer, enum token_type touching)
 {
     size_t start = lexer->at;
-    size_t end = skip(lexer, start + 1, is_word_byte);
-    unsigned char next = byte_at(lexer, end);
+    size_t end = start;
+    uint64_t head = bytes_at(lexer, start);
+    uint64_t breaks = word_breaks(head);
 
-    if (end == start + 1 && next == '\'')
+    head &= ((breaks & -breaks) >> 7) - 1;
+    while (breaks == 0) {
+        end += sizeof head;
+        breaks = word_breaks(bytes_at(lexer, end));
+    }
+    end += (size_t)__builtin_ctzll(breaks) / 8;
+
+    unsigned char next = byte_at(lexer, end);
+    if (next == '\'' && end == start + 1)
         return scan_lettered_literal(lexer);
     lexer->at = end;
     /* The servers take any word that touches the dot of a qualified name for a name. */
-    if (!lexer->sqlite && ((next == '.' && is_word_byte(byte_at(lexer, end + 1))) ||
-                           (previous->type == TOKEN_DOT && previous->end == start)))
+    if (((next == '.' && is_word_byte(byte_at(lexer, end + 1))) || touching == TOKEN_DOT) &&
+        !lexer->sqlite)
         return TOKEN_WORD;
 
-    const struct keyword *keyword = find_keyword(
-        &lexer->check->policy->vocabulary, (struct rg_text){ lexer->text + start, end - start });
+    const struct keyword *keyword =
+        find_keyword(lexer->vocabulary, (struct rg_text){ lexer->text + start, end - start }, head);
     if (keyword == NULL)
         return TOKEN_WORD;
-
-    unsigned dialect = lexer->check->dialect;
-    lexer->flags = (uint8_t)((keyword->reserved_in >> dialect & 1) * TOKEN_RESERVED |
-                             (keyword->no_alias_in >> dialect & 1) * TOKEN_NO_ALIAS);
-    /* These are the servers' synonyms of DISTINCT and REGEXP. */
-    if (lexer->sqlite && (keyword->type == KEYWORD_DISTINCT || keyword->type == KEYWORD_REGEXP) &&
-        end - start != strlen(keyword->type == KEYWORD_DISTINCT ? "DISTINCT" : "REGEXP"))
-        return TOKEN_WORD;
-    return keyword->type;
+    lexer->flags = keyword->in[lexer->dialect].flags;
+    return keyword->in[lexer->dialect].type;
 }
 
 /* The offset after an exponent at `at`; or `at`, if there is none. */
@@ -240,7 +268,7 @@ static size_t skip_radix_number(const struct lexer *lexer)
 }
 
 /* From a digit, or from a point before one. On the servers a name may begin with digits too. */
-static enum token_type scan_number(struct lexer *lexer, const struct token *previous)
+static enum token_type scan_number(struct lexer *lexer, enum token_type touching)
 {
     size_t start = lexer->at;
 
@@ -257,7 +285,7 @@ static enum token_type scan_number(struct lexer *lexer, const struct token *prev
 
     if (is_word_byte(next)) {
         if (!lexer->sqlite && end == whole)
-            return scan_word(lexer, previous);
+            return scan_word(lexer, touching);
         if (lexer->sqlite || (end == fraction && (next | 0x20) == 'e')) {
             lexer->at = skip(lexer, end, is_word_byte);
             return TOKEN_STRAY;
@@ -321,28 +349,22 @@ static bool is_variable_byte(unsigned char c)
     return is_word_byte(c) || c == '.';
 }
 
-static bool touches(const struct token *token, size_t offset)
-{
-    return token->end == offset;
-}
-
 /* At a digit or a point, which is part of a name in t.1st */
-static bool begins_number(const struct lexer *lexer, const struct token *previous)
+static bool begins_number(const struct lexer *lexer, enum token_type touching)
 {
     if (lexer->text[lexer->at] == '.')
-        return is_digit(byte_at(lexer, lexer->at + 1)) &&
-               (lexer->sqlite || previous->type != TOKEN_WORD || !touches(previous, lexer->at));
-    return previous->type != TOKEN_DOT || !touches(previous, lexer->at);
+        return is_digit(byte_at(lexer, lexer->at + 1)) && (lexer->sqlite || touching != TOKEN_WORD);
+    return touching != TOKEN_DOT;
 }
 
 static enum token_type scan_token(struct lexer *lexer, unsigned char first,
-                                  const struct token *previous)
+                                  enum token_type touching)
 {
     if (is_word_byte(first)) {
-        if (previous->type == TOKEN_AT && touches(previous, lexer->at))
+        if (touching == TOKEN_AT)
             return take(lexer, skip(lexer, lexer->at, is_variable_byte) - lexer->at, TOKEN_WORD);
-        return is_digit(first) && begins_number(lexer, previous) ? scan_number(lexer, previous)
-                                                                 : scan_word(lexer, previous);
+        return is_digit(first) && begins_number(lexer, touching) ? scan_number(lexer, touching)
+                                                                 : scan_word(lexer, touching);
     }
     switch (first) {
     case '(':
@@ -351,7 +373,7 @@ static enum token_type scan_token(struct lexer *lexer, unsigned char first,
     case '*':
         return take(lexer, 1, punctuation[first]);
     case '.':
-        return begins_number(lexer, previous) ? scan_number(lexer, previous)
+        return begins_number(lexer, touching) ? scan_number(lexer, touching)
                                               : take(lexer, 1, TOKEN_DOT);
     case '?':
         lexer->check->statement->placeholder_count++;
@@ -380,6 +402,8 @@ static inline unsigned char skip_blanks(struct lexer *lexer)
     while (lexer->at < lexer->len) {
         unsigned char c = (unsigned char)lexer->text[lexer->at];
 
+        if (c > '/')
+            return c;
         if (is_space(c))
             lexer->at++;
         else if ((c != '-' && c != '/' && c != '#') || !skip_comment(lexer))
@@ -388,49 +412,54 @@ static inline unsigned char skip_blanks(struct lexer *lexer)
     return ';';
 }
 
-/* Where the next tokens go, and how many of them fit there. NULL after an error. */
-static struct token *make_room(struct lexer *lexer, size_t *room)
+/* Keeps the tokens before `next`. Returns where that one goes now, and sets `end` to where the room
+ * for more ends. NULL after an error. */
+static struct token *make_room(struct lexer *lexer, const struct token *next, struct token **end)
 {
     struct buffer *tokens = &lexer->check->workspace->tokens;
-    size_t count = tokens->len / sizeof(struct token);
+    size_t count = next != NULL ? (size_t)(next - (struct token *)tokens->data) : 0;
+    size_t room = count < FIRST_TOKEN_COUNT ? FIRST_TOKEN_COUNT : count;
 
     if (count > MAX_TOKENS) {
         check_fail(lexer->check, (uint32_t)lexer->at, RG_TOO_COMPLEX,
                    "the statement has more than %d tokens", MAX_TOKENS);
         return NULL;
     }
-    *room = count < FIRST_TOKEN_COUNT ? FIRST_TOKEN_COUNT : count;
-    if (*room > MAX_TOKENS + 1 - count)
-        *room = MAX_TOKENS + 1 - count;
+    if (room > MAX_TOKENS + 1 - count)
+        room = MAX_TOKENS + 1 - count;
+    tokens->len = count * sizeof *next;
 
-    void *free_space = buffer_reserve(tokens, *room * sizeof(struct token));
-    if (free_space == NULL)
+    struct token *moved = (struct token *)buffer_reserve(tokens, room * sizeof *next);
+    if (moved == NULL)
         check_out_of_memory(lexer->check);
-    return free_space;
+    else
+        *end = moved + room;
+    return moved;
 }
 
 static void scan_tokens(struct lexer *lexer)
 {
-    struct token token = { .type = TOKEN_STRAY };
+    struct buffer *tokens = &lexer->check->workspace->tokens;
+    struct token *token = NULL;
+    struct token *end = NULL;
+    enum token_type type = TOKEN_STRAY;
 
-    while (token.type != TOKEN_END) {
-        size_t room;
-        size_t count = 0;
-        struct token *tokens = make_room(lexer, &room);
-
-        if (tokens == NULL)
+    do {
+        if (token == end && (token = make_room(lexer, token, &end)) == NULL)
             return;
-        do {
-            unsigned char first = skip_blanks(lexer);
-            uint32_t start = (uint32_t)lexer->at;
 
-            lexer->flags = 0;
-            enum token_type type = scan_token(lexer, first, &token);
-            token = (struct token){ start, (uint32_t)lexer->at, (uint8_t)type, lexer->flags };
-            tokens[count++] = token;
-        } while (count < room && token.type != TOKEN_END);
-        lexer->check->workspace->tokens.len += count * sizeof token;
-    }
+        size_t previous_end = lexer->at;
+        unsigned char first = skip_blanks(lexer);
+
+        token->start = (uint32_t)lexer->at;
+        lexer->flags = 0;
+        type = scan_token(lexer, first, lexer->at == previous_end ? type : TOKEN_END);
+        token->end = (uint32_t)lexer->at;
+        token->type = (uint8_t)type;
+        token->flags = lexer->flags;
+        token++;
+    } while (type != TOKEN_END);
+    tokens->len = (size_t)((char *)token - tokens->data);
 }
 
 bool lex_statement(struct check *check)
@@ -438,6 +467,8 @@ bool lex_statement(struct check *check)
     struct rg_statement *statement = check->statement;
     struct lexer lexer = {
         .check = check,
+        .vocabulary = &check->policy->vocabulary,
+        .dialect = check->dialect,
         .text = check->text.data,
         .len = check->text.len,
         .sqlite = check->dialect == RG_SQLITE,
@@ -446,7 +477,6 @@ bool lex_statement(struct check *check)
     if (lexer.len >= strlen(BYTE_ORDER_MARK) &&
         memcmp(lexer.text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         lexer.at = strlen(BYTE_ORDER_MARK);
-    buffer_clear(&check->workspace->tokens);
     statement->placeholder_count = 0;
     scan_tokens(&lexer);
     statement->source = (struct rg_text){ lexer.text, lexer.at };

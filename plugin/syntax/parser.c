@@ -226,7 +226,7 @@ static const char *token_type_name(enum token_type type)
         break;
     }
     for (size_t i = 0; i < keyword_count && type > TOKEN_WORD; i++) {
-        if (keywords[i].type == type)
+        if (keywords[i].in[RG_MYSQL].type == type)
             return keywords[i].name;
     }
     return "something else";

@@ -4,7 +4,7 @@
 
 static void add_word(uint16_t *slots, const char *name, size_t index)
 {
-    size_t slot = first_slot(text_of(name));
+    size_t slot = first_slot(head_of(text_of(name)), strlen(name));
 
     while (slots[slot] != 0)
         slot = next_slot(slot);
@@ -24,7 +24,7 @@ bool vocabulary_init(struct vocabulary *vocabulary, const struct rg_role *role,
 const struct function *find_function(const struct vocabulary *vocabulary, struct rg_text word,
                                      unsigned dialects)
 {
-    for (size_t slot = first_slot(word); vocabulary->function_slots[slot] != 0;
+    for (size_t slot = first_slot(head_of(word), word.len); vocabulary->function_slots[slot] != 0;
          slot = next_slot(slot)) {
         const struct function *function = &functions[vocabulary->function_slots[slot] - 1];
         if ((function->traits & dialects) != 0 && word_spells(word, function->name))

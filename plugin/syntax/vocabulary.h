@@ -2,6 +2,7 @@
 #ifndef PLUGIN_SYNTAX_VOCABULARY_H
 #define PLUGIN_SYNTAX_VOCABULARY_H
 
+#include <endian.h>
 #include <readgate/role.h>
 
 #include "common/text.h"
@@ -10,14 +11,18 @@
 enum {
     VOCABULARY_SLOT_BITS = 11,
     VOCABULARY_SLOTS = 1 << VOCABULARY_SLOT_BITS,
-    KEYWORD_SIZE = 21,
+    KEYWORD_SIZE = 20,
+};
+
+/* What a word is in one dialect. */
+struct meaning {
+    uint8_t type;  /* enum token_type */
+    uint8_t flags; /* of enum token_flag */
 };
 
 struct keyword {
     char name[KEYWORD_SIZE];
-    uint8_t type;        /* enum token_type */
-    uint8_t reserved_in; /* IN_MARIADB and so on */
-    uint8_t no_alias_in;
+    struct meaning in[RG_SQLITE + 1];
 };
 
 extern const struct keyword keywords[];
@@ -37,14 +42,30 @@ MUST_CHECK bool vocabulary_init(struct vocabulary *vocabulary, const struct rg_r
 
 /* Below, a `word` is not empty, and has no space or control character. */
 
-static inline size_t first_slot(struct rg_text word)
-{
-    const unsigned char *bytes = (const unsigned char *)word.data;
-    uint32_t sample =
-        bytes[0] | (uint32_t)bytes[word.len / 2] << 8 | (uint32_t)bytes[word.len - 1] << 16;
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-    return ((sample & 0xDFDFDF) | (uint32_t)word.len << 24) * UINT32_C(0x9E3779B1) >>
-           (32 - VOCABULARY_SLOT_BITS);
+/* The first eight bytes, the first one lowest, with zeros past the end. */
+static inline uint64_t head_of(struct rg_text text)
+{
+    uint64_t head = 0;
+
+    if (text.len >= sizeof head) {
+        memcpy(&head, text.data, sizeof head);
+        return le64toh(head);
+    }
+    for (size_t i = text.len; i > 0; i--)
+        head = head << 8 | (unsigned char)text.data[i - 1];
+    return head;
+}
+
+static inline uint64_t without_case(uint64_t head)
+{
+    return head & ~EACH_BYTE(0x20);
+}
+
+static inline size_t first_slot(uint64_t head, size_t len)
+{
+    return (without_case(head) + len) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - VOCABULARY_SLOT_BITS);
 }
 
 static inline size_t next_slot(size_t slot)
@@ -62,14 +83,16 @@ static inline bool word_spells(struct rg_text word, const char *name)
     return name[word.len] == '\0';
 }
 
-/* NULL if it is none. */
+/* NULL if it is none. `head` is the word's. */
 static inline const struct keyword *find_keyword(const struct vocabulary *vocabulary,
-                                                 struct rg_text word)
+                                                 struct rg_text word, uint64_t head)
 {
-    for (size_t slot = first_slot(word); vocabulary->keyword_slots[slot] != 0;
+    for (size_t slot = first_slot(head, word.len); vocabulary->keyword_slots[slot] != 0;
          slot = next_slot(slot)) {
         const struct keyword *keyword = &keywords[vocabulary->keyword_slots[slot] - 1];
-        if (word_spells(word, keyword->name))
+
+        if (without_case(head ^ head_of((struct rg_text){ keyword->name, KEYWORD_SIZE })) == 0 &&
+            (word.len < sizeof head || word_spells(word, keyword->name)))
             return keyword;
     }
     return NULL;

@@ -11,9 +11,11 @@ static void add_frame_bound(struct draft *window)
         return;
     if (parser_at(parser, KEYWORD_INTERVAL) && parser_in(parser, IN_MYSQL))
         draft_add(window, read_interval(parser, false));
-    else if (parser_in(parser, IN_SQLITE) || parser_at(parser, TOKEN_INTEGER) ||
-             parser_at(parser, TOKEN_DECIMAL) || parser_at(parser, TOKEN_PARAMETER))
+    else if (parser_in(parser, IN_SQLITE))
         draft_add(window, read_level(parser, LEVEL_NOT));
+    else if (parser_at(parser, TOKEN_INTEGER) || parser_at(parser, TOKEN_DECIMAL) ||
+             parser_at(parser, TOKEN_PARAMETER))
+        draft_add(window, read_operand(parser));
     else
         parser_unexpected(parser, "UNBOUNDED, CURRENT ROW or a number");
     if (!draft_accept_words(window, "PRECEDING") && !draft_accept_words(window, "FOLLOWING"))

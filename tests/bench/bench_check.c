@@ -1,5 +1,5 @@
 /* Times the plugin's whole check, or libpg_query's parse, and prints the result as JSON.
- * Usage: bench_check readgate|pg_query TABLES STATEMENTS SECONDS
+ * Usage: bench_check readgate|pg_query|pg_raw TABLES STATEMENTS SECONDS
  * TABLES is as tests/support/sample.h has it. STATEMENTS has a schema and a statement, again and
  * again, each ended by a NUL. With 0 SECONDS it prints whether it takes each statement. */
 #include <err.h>
@@ -11,7 +11,8 @@
 #include "tests/support/sample.h"
 #include "tests/support/whole_file.h"
 
-/* The library's parser alone: pg_query_parse would also write the tree as JSON. */
+/* The library's inner parser, which its header leaves out. pg_query_parse also writes the tree as
+ * JSON. */
 struct raw_parse {
     void *tree;
     char *stderr_buffer;
@@ -42,6 +43,16 @@ static bool check(struct sample *sample, const struct statement *statement)
 }
 
 static bool parse(struct sample *sample, const struct statement *statement)
+{
+    PgQueryParseResult result = pg_query_parse(statement->sql.data);
+    bool parsed = result.error == NULL;
+
+    (void)sample;
+    pg_query_free_parse_result(result);
+    return parsed;
+}
+
+static bool parse_raw(struct sample *sample, const struct statement *statement)
 {
     void *context = pg_query_enter_memory_context();
     struct raw_parse result = pg_query_raw_parse(statement->sql.data);
@@ -90,10 +101,12 @@ static double open_sample(struct sample *sample, const char *path)
 int main(int argc, char **argv)
 {
     if (argc != 5)
-        errx(EXIT_FAILURE, "usage: bench_check readgate|pg_query TABLES STATEMENTS SECONDS");
+        errx(EXIT_FAILURE, "usage: bench_check readgate|pg_query|pg_raw TABLES STATEMENTS SECONDS");
 
     bool (*run)(struct sample *, const struct statement *) =
-        strcmp(argv[1], "readgate") == 0 ? check : parse;
+        strcmp(argv[1], "readgate") == 0 ? check
+        : strcmp(argv[1], "pg_raw") == 0 ? parse_raw
+                                         : parse;
     struct sample sample = { .catalog = { .flavor = RG_MARIADB, .version = 101100 } };
     double compiling = open_sample(&sample, argv[2]);
     size_t count = 0;

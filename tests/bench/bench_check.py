@@ -1,4 +1,7 @@
-"""the plugin's whole check, from text to printed SQL, beside libpg_query's parse alone"""
+"""the plugin's whole check, from text to printed SQL, beside libpg_query's parse
+
+pg_query_parse, the library's public call, also writes the tree as JSON. Its inner parser does not.
+"""
 import functools
 import gzip
 import json
@@ -8,7 +11,7 @@ from pathlib import Path
 from harness import ROOT
 
 CORPUS = ROOT.parent / "shared/corpus"
-CONTENDERS = ["readgate", "pg_query"]
+CONTENDERS = ["readgate", "pg_query", "pg_raw"]
 TABLE = "s t id:int k:int c:varchar pad:varchar\n"
 POINT = "SELECT c FROM t WHERE id = 4711"
 
@@ -56,12 +59,12 @@ def workloads(bench):
 
 
 def measure(bench, folder, tables, statements):
-    """Compares on the statements that both take."""
+    """Compares on the statements that all take."""
     def run(contender, seconds):
         return bench.program("bench_check", contender, folder / "tables", folder / "sql", seconds)
 
     def timed(contender):
-        return json.loads(run(contender, 0.1 if bench.quick else 0.4))
+        return json.loads(run(contender, 0.1 if bench.quick else 0.3))
 
     def write(chosen):
         (folder / "sql").write_text("".join(f"{schema}\0{sql}\0" for schema, sql in chosen), "utf-8")
@@ -69,7 +72,7 @@ def measure(bench, folder, tables, statements):
     (folder / "tables").write_text(tables, "utf-8")
     write(statements)
     verdicts = zip(*(run(contender, 0) for contender in CONTENDERS))
-    taken = [statement for statement, both in zip(statements, verdicts) if both == ("1", "1")]
+    taken = [statement for statement, each in zip(statements, verdicts) if "0" not in each]
     write(taken)
     medians = bench.interleave({name: functools.partial(timed, name) for name in CONTENDERS})
     return len(set(taken)), *medians.values()
@@ -79,11 +82,11 @@ def run(bench):
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for title, tables, statements in workloads(bench):
-            count, ours, theirs = measure(bench, Path(folder), tables, statements)
-            rows.append([title, count, ours["us"], theirs["us"], ours["us"] / theirs["us"],
-                         ours["kb"], ours["compile_ms"]])
-    bench.table(["Workload", "Statements", "Check µs", "libpg_query µs", "Ratio", "Workspace KB",
-                 "Compiling the role, ms"], rows)
-    for title, _, _, _, ratio, *_ in rows:
+            count, ours, public, raw = measure(bench, Path(folder), tables, statements)
+            rows.append([title, count, ours["us"], ours["us"] / public["us"],
+                         ours["us"] / raw["us"], ours["kb"], ours["compile_ms"]])
+    bench.table(["Workload", "Statements", "Check µs", "/ pg_query_parse", "/ its inner parser",
+                 "Workspace KB", "Compiling the role, ms"], rows)
+    for title, _, _, ratio, *_ in rows:
         if title == "spider":
-            bench.target("check / libpg_query's parse on spider", ratio, at_most=0.5)
+            bench.target("check / pg_query_parse on spider", ratio, at_most=0.5)

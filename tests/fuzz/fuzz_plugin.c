@@ -49,56 +49,83 @@ static void copy_without_stems(struct buffer *out, struct rg_text sql)
     }
 }
 
-static void check_again(struct sample *sample, const struct rg_statement *first)
+/* The printer spells these in other terms, which settle only when they have been read back. */
+static bool has_rewritten_part(struct rg_text sql)
 {
-    struct rg_text sql = arena_text(&sample->arena, first->sql);
-    size_t output_count = first->output_count;
-    size_t parameter_count = first->parameter_count;
+    static const char *const parts[] = { "VALUES", "JSON_EXTRACT(", "CONCAT(", "+CAST(" };
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (strstr(sql.data, parts[i]) != NULL)
+            return true;
+    }
+    return false;
+}
+
+static void assert_same_but_for_stems(struct rg_text first, struct rg_text second)
+{
     struct buffer once = { 0 };
     struct buffer twice = { 0 };
 
-    sample->request.modes = 0;
-
-    const struct rg_statement *second = sample_check(sample, sql);
-    /* Our parentheses count as nesting too. */
-    if (second == NULL && sample->error.code == RG_TOO_COMPLEX)
-        return;
-    require(second != NULL, "printed SQL is refused", sql, text_of(sample->error.message));
-    require(second->output_count == output_count && second->placeholder_count == parameter_count,
-            "printed SQL has other columns or parameters", sql, second->sql);
-    copy_without_stems(&once, sql);
-    copy_without_stems(&twice, second->sql);
+    copy_without_stems(&once, first);
+    copy_without_stems(&twice, second);
     require(text_equal(buffer_text(&once), buffer_text(&twice)), "printed SQL prints otherwise",
-            sql, second->sql);
+            first, second);
     buffer_free(&once);
     buffer_free(&twice);
 }
 
-static void check_in(enum rg_flavor flavor, unsigned version, unsigned modes, struct rg_text sql)
+static void check_again(struct sample *sample, const struct rg_statement *first, int rounds)
 {
-    struct sample sample = { .role.explain = true,
-                             .catalog = { .flavor = flavor, .version = version } };
+    struct buffer copy = { 0 };
+    size_t output_count = first->output_count;
+    size_t parameter_count = first->parameter_count;
 
-    require(sample_open(&sample, TABLES), "no policy", text_of(sample.finding), sql);
-    sample.request.modes = flavor == RG_SQLITE && (modes & 1) ? RG_MODE_MYSQL_STRINGS : modes;
-    sample.request.allow_multiple = true;
+    buffer_append_text(&copy, first->sql);
+    sample->request.modes = 0;
 
-    const struct rg_statement *statement = sample_check(&sample, sql);
+    struct rg_text sql = buffer_text(&copy);
+    const struct rg_statement *second = sample_check(sample, sql);
+    /* Our parentheses count as nesting too. */
+    require(second != NULL || sample->error.code == RG_TOO_COMPLEX, "printed SQL is refused", sql,
+            text_of(sample->error.message));
+    if (second != NULL) {
+        require(second->output_count == output_count &&
+                    second->placeholder_count == parameter_count,
+                "printed SQL has other columns or parameters", sql, second->sql);
+        if (rounds > 1)
+            check_again(sample, second, rounds - 1);
+        else
+            assert_same_but_for_stems(sql, second->sql);
+    }
+    buffer_free(&copy);
+}
+
+static void check_in(struct sample *sample, unsigned modes, struct rg_text sql)
+{
+    sample->role.explain = true;
+    if (sample->policy == NULL)
+        require(sample_open(sample, TABLES), "no policy", text_of(sample->finding), sql);
+    sample->request.modes = modes;
+    sample->request.allow_multiple = true;
+
+    const struct rg_statement *statement = sample_check(sample, sql);
     if (statement == NULL)
-        check_refusal(&sample.error, sql);
+        check_refusal(&sample->error, sql);
     else if (statement->kind == RG_KIND_QUERY && !statement->guarded)
-        check_again(&sample, statement);
-    sample_close(&sample);
+        check_again(sample, statement, has_rewritten_part(statement->sql) ? 3 : 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    static struct sample mariadb = { .catalog = { .flavor = RG_MARIADB, .version = 101100 } };
+    static struct sample mysql = { .catalog = { .flavor = RG_MYSQL, .version = 80400 } };
+    static struct sample sqlite = { .catalog = { .flavor = RG_SQLITE, .version = 34000 } };
     bool has_modes = size > 0 && data[0] < 0x20;
     unsigned modes = has_modes ? data[0] : 0;
     struct rg_text sql = { (const char *)data + has_modes, size - has_modes };
 
-    check_in(RG_MARIADB, 101100, modes, sql);
-    check_in(RG_MYSQL, 80400, modes, sql);
-    check_in(RG_SQLITE, 34000, modes, sql);
+    check_in(&mariadb, modes, sql);
+    check_in(&mysql, modes, sql);
+    check_in(&sqlite, has_modes ? RG_MODE_MYSQL_STRINGS : 0, sql);
     return 0;
 }
