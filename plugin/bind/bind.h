@@ -8,8 +8,7 @@
 enum {
     /* In one statement, with each CTE counted as often as it is read. */
     MAX_TABLE_REFERENCES = 2000,
-    /* Expressions that stars, and CTEs or aliases that the server copies, may add to a statement.
-     */
+    /* Expressions that stars, and what the server copies, may add to a statement. */
     MAX_EXPANSION = 500000,
 };
 

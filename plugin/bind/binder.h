@@ -14,7 +14,8 @@
 #include "plugin/policy/names.h"
 
 enum {
-    MOST_KEPT_ALIASES = 32
+    MOST_KEPT_ALIASES = 32,
+    BYTES_PER_STEP = 16,
 };
 
 struct binder {
@@ -83,9 +84,19 @@ static inline bool is_failed(const struct binder *binder)
     return binder->check->failed;
 }
 
-static inline bool same_column_name(const struct binder *binder, struct rg_text a, struct rg_text b)
+/* Long names use up steps, which the next count_step notices. */
+static inline bool same_name(struct binder *binder, enum name_case rule, struct rg_text a,
+                             struct rg_text b)
 {
-    return a.len == b.len && name_equal(binder->column_case, a, b);
+    if (a.len != b.len)
+        return false;
+    binder->steps -= (int64_t)(a.len / BYTES_PER_STEP);
+    return name_equal(rule, a, b);
+}
+
+static inline bool same_column_name(struct binder *binder, struct rg_text a, struct rg_text b)
+{
+    return same_name(binder, binder->column_case, a, b);
 }
 
 static inline bool same_column(const struct expr *a, const struct expr *b)
@@ -132,7 +143,7 @@ void next_column(struct column *column);
 bool column_exists(const struct column *column);
 size_t column_count(const struct source *source);
 struct rg_text column_name(const struct column *column);
-bool source_has_name(const struct binder *binder, const struct source *source,
+bool source_has_name(struct binder *binder, const struct source *source,
                      const struct qualifier *qualifier);
 /* Among the sources from `first` up to `end`. If AMBIGUOUS, `found` is the first. */
 enum lookup_result find_column(struct binder *binder, struct source *first,
@@ -170,6 +181,8 @@ void relabel_item(struct binder *binder, struct item *item);
 void label_value(struct binder *binder, struct item *item);
 /* As MariaDB does in a CTE, where a label is no valid name for a column. */
 void relabel_invalid_names(struct binder *binder, struct query *query);
+/* Whether MariaDB or MySQL merges the source into the query that reads it. */
+bool is_merged(const struct binder *binder, const struct source *source);
 /* Gives the items the names that they have as columns of a table: `names`, if there are any. */
 bool expose_items(struct binder *binder, struct query *query, const struct item *names,
                   uint32_t start);
@@ -208,6 +221,8 @@ bool fail_invalid(struct binder *binder, uint32_t offset, uint16_t number, const
 /* limits.c: each is false, with an error, past its limit. */
 bool count_references(struct binder *binder, size_t count, uint32_t offset);
 bool count_expansion(struct binder *binder, size_t nodes, uint32_t offset);
+/* For an expression that has been bound: what the server writes out in its place, if anything. */
+bool count_copy(struct binder *binder, const struct expr *expr);
 bool fail_too_many_steps(struct binder *binder);
 
 static inline bool count_step(struct binder *binder)

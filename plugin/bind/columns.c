@@ -49,21 +49,22 @@ struct rg_text column_name(const struct column *column)
                                                 : column->item->name;
 }
 
-bool source_has_name(const struct binder *binder, const struct source *source,
+bool source_has_name(struct binder *binder, const struct source *source,
                      const struct qualifier *qualifier)
 {
     if (source->alias.len != qualifier->table.len)
         return false;
     if (source->kind != SOURCE_TABLE)
-        return name_equal(binder->table_case, source->alias, qualifier->table) &&
+        return same_name(binder, binder->table_case, source->alias, qualifier->table) &&
                (qualifier->schema.data == NULL || binder->dialect == RG_MYSQL);
 
     const char *schema = source->table->table->schema;
     bool is_metadata =
         binder->check->reads_metadata && information_schema_is_named(text_of(schema));
     enum name_case rule = is_metadata ? NAME_ASCII_FOLDED : binder->table_case;
-    return name_equal(rule, source->alias, qualifier->table) &&
-           (qualifier->schema.data == NULL || name_equal(rule, text_of(schema), qualifier->schema));
+    return same_name(binder, rule, source->alias, qualifier->table) &&
+           (qualifier->schema.data == NULL ||
+            same_name(binder, rule, text_of(schema), qualifier->schema));
 }
 
 static bool find_in_source(struct binder *binder, struct source *source, struct rg_text name,

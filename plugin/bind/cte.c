@@ -14,9 +14,10 @@ enum {
     MAX_FORWARD_DEPTH = 1000, /* keeps a chain of CTEs that each read a later one on the stack */
 };
 
-static bool same_cte_name(const struct binder *binder, struct rg_text a, struct rg_text b)
+static bool same_cte_name(struct binder *binder, struct rg_text a, struct rg_text b)
 {
-    return name_equal(binder->dialect == RG_MARIADB ? NAME_FOLDED : binder->table_case, a, b);
+    return same_name(binder, binder->dialect == RG_MARIADB ? NAME_FOLDED : binder->table_case, a,
+                     b);
 }
 
 /* The first CTE of its WITH that the body of `cte` cannot read. */
@@ -92,6 +93,8 @@ bool bind_ctes(struct binder *binder, struct with *with)
             return check_fail(binder->check, cte->start, RG_TOO_COMPLEX,
                               "a WITH may define at most %d CTEs", MAX_CTES);
         for (const struct cte *other = with->query->ctes; other != cte; other = other->next) {
+            if (!count_step(binder))
+                return false;
             if (same_cte_name(binder, other->name, cte->name))
                 return fail_invalid(binder, cte->start, 1066, "WITH defines '%.*s' twice",
                                     TEXT_ARGS(cte->name));

@@ -9,7 +9,8 @@
 
 enum {
     /* Keeps a failing statement cheap, however wide its tables are. */
-    MOST_OFFERED_COLUMNS = 20000
+    MOST_OFFERED_COLUMNS = 5000,
+    LONGEST_CORRECTED_NAME = 80,
 };
 
 bool fail_invalid(struct binder *binder, uint32_t offset, uint16_t number, const char *format, ...)
@@ -23,6 +24,12 @@ bool fail_invalid(struct binder *binder, uint32_t offset, uint16_t number, const
     va_end(arguments);
     error_set_number(binder->check->error, number, "42000");
     return false;
+}
+
+/* Nothing comes near a name that is too long for the comparison to be quick. */
+static struct nearest nearest_to(struct rg_text name)
+{
+    return (struct nearest){ .wanted = name.len <= LONGEST_CORRECTED_NAME ? name : TEXT("") };
 }
 
 static bool suggest(struct binder *binder, const struct nearest *nearest)
@@ -55,7 +62,7 @@ bool fail_no_table(struct binder *binder, const struct source *source)
 {
     struct check *check = binder->check;
     bool is_bare = source->schema.data == NULL;
-    struct nearest nearest = { .wanted = source->name };
+    struct nearest nearest = nearest_to(source->name);
 
     if (is_failed(binder))
         return false;
@@ -118,7 +125,7 @@ static bool explain_qualifier(struct binder *binder, const struct scope *scope,
                               const struct qualifier *qualifier)
 {
     struct rg_error *error = binder->check->error;
-    struct nearest nearest = { .wanted = qualifier->table };
+    struct nearest nearest = nearest_to(qualifier->table);
 
     for (const struct scope *at = scope; at != NULL; at = at->outer) {
         for (const struct source *source = at->first; source != at->end; source = source->next) {
@@ -151,14 +158,14 @@ static void suggest_column(struct binder *binder, const struct scope *scope,
                            const struct expr *expr)
 {
     const struct qualifier *qualifier = expr->name.qualifier;
-    struct nearest nearest = { .wanted = expr->name.column };
+    struct nearest nearest = nearest_to(expr->name.column);
     size_t offered = 0;
     struct column column;
 
-    if (qualifier != NULL &&
-        find_column(binder, scope->first, scope->end, NULL, nearest.wanted, &column) != NOT_FOUND) {
+    if (qualifier != NULL && find_column(binder, scope->first, scope->end, NULL, expr->name.column,
+                                         &column) != NOT_FOUND) {
         error_set_hint(binder->check->error, "Did you mean %.*s.%.*s?",
-                       TEXT_ARGS(column.source->alias), TEXT_ARGS(nearest.wanted));
+                       TEXT_ARGS(column.source->alias), TEXT_ARGS(expr->name.column));
         return;
     }
     for (const struct scope *at = scope; at != NULL; at = at->outer) {
@@ -172,7 +179,7 @@ static void suggest_column(struct binder *binder, const struct scope *scope,
     }
     for (const struct item *item = scope->query->items;
          item != NULL && qualifier == NULL && scope->clause >= CLAUSE_GROUP_BY; item = item->next) {
-        if (item->aliased)
+        if (item->aliased && offered++ < MOST_OFFERED_COLUMNS)
             nearest_offer(&nearest, item->label);
     }
     suggest(binder, &nearest);

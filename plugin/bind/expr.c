@@ -134,12 +134,40 @@ static bool is_huge_type(struct rg_text type)
     return digits == 4;
 }
 
+/* In this mode MySQL's LIKE has no escape character, but the mode is cleared on the server. */
+static void drop_default_escape(struct binder *binder, struct expr *like)
+{
+    struct expr *pattern = like->args->next;
+
+    if (binder->dialect != RG_MYSQL || pattern->next != NULL ||
+        (binder->check->request->modes & RG_MODE_NO_BACKSLASH_ESCAPES) == 0)
+        return;
+    pattern->next = CHECK_NEW(binder->check, struct expr);
+    if (pattern->next != NULL)
+        *pattern->next = (struct expr){
+            .kind = EXPR_STRING, .start = pattern->end, .end = pattern->end, .text = TEXT("")
+        };
+}
+
+static void note_operator(struct binder *binder, struct scope *scope, struct expr *expr)
+{
+    bool tests_subquery = expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0;
+
+    note_may_cut(binder, expr->op == OP_REGEXP || expr->op == OP_CONCAT);
+    if (tests_subquery && binder->dialect == RG_MYSQL && scope->clause == CLAUSE_SELECT)
+        scope->query->unmergeable = true;
+    if (expr->op == OP_LIKE)
+        drop_default_escape(binder, expr);
+}
+
 bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
 {
     binder->nodes++;
     switch (expr->kind) {
     case EXPR_NAME:
-        return resolve_name(binder, scope, expr);
+        return resolve_name(binder, scope, expr) && count_copy(binder, expr);
+    case EXPR_COLUMN:
+        return count_copy(binder, expr);
     case EXPR_VARIABLE:
     case EXPR_USER_VARIABLE:
         return session_resolve(binder->check, expr);
@@ -152,10 +180,7 @@ bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
     case EXPR_WINDOW:
         return bind_window(binder, scope, expr);
     case EXPR_OPERATOR:
-        note_may_cut(binder, expr->op == OP_REGEXP || expr->op == OP_CONCAT);
-        scope->query->unmergeable |=
-            (expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0) &&
-            binder->dialect == RG_MYSQL && scope->clause == CLAUSE_SELECT;
+        note_operator(binder, scope, expr);
         break;
     case EXPR_CAST:
         note_may_cut(binder, is_huge_type(expr->text));

@@ -1,5 +1,6 @@
 /* from.c: finds what each name in FROM stands for, and what it is printed as. */
 #include "common/information_schema.h"
+#include "common/utf8.h"
 #include "plugin/bind/binder.h"
 #include "plugin/metadata/metadata.h"
 #include "plugin/print/printer.h"
@@ -62,7 +63,7 @@ bool adopt_table(struct binder *binder, struct source *source, const struct dire
 }
 
 /* The servers also take the start of a name, if only one index has it. */
-static const char *find_index(const struct binder *binder, const struct rg_table *table,
+static const char *find_index(struct binder *binder, const struct rg_table *table,
                               struct rg_text wanted)
 {
     const char *started = NULL;
@@ -150,6 +151,10 @@ static bool bind_function(struct binder *binder, struct scope *scope, struct sou
     uint32_t count = 0;
 
     for (struct item *column = source->columns; column != NULL; column = column->next) {
+        if (utf8_count(column->label) > LONGEST_COLUMN_NAME)
+            return fail_invalid(binder, source->start, 1059,
+                                "a column's name may have at most %d characters",
+                                LONGEST_COLUMN_NAME);
         column->index = count++;
         column->name = column->label;
     }

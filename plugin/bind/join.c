@@ -152,8 +152,11 @@ static struct merge *edit_merge(struct binder *binder, const struct column *colu
 {
     struct source *source = column->source;
 
-    if (source->merges == NULL)
-        source->merges = check_alloc(binder->check, column_count(source) * sizeof *source->merges);
+    if (source->merges == NULL) {
+        size_t count = column_count(source);
+        if (count_expansion(binder, count, source->start))
+            source->merges = check_alloc(binder->check, count * sizeof *source->merges);
+    }
     return source->merges != NULL ? &source->merges[column->index] : NULL;
 }
 

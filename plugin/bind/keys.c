@@ -23,13 +23,13 @@ static bool read_position(const struct binder *binder, const struct expr *key, i
     return true;
 }
 
-static bool set_item(struct expr *key, struct item *item)
+static bool set_item(struct binder *binder, struct expr *key, struct item *item)
 {
     key->kind = EXPR_ITEM;
     key->op = OP_NONE;
     key->args = NULL;
     key->item = item;
-    return true;
+    return binder->dialect != RG_SQLITE || count_copy(binder, key);
 }
 
 static bool bind_position(struct binder *binder, struct query *query, struct expr *key,
@@ -39,7 +39,8 @@ static bool bind_position(struct binder *binder, struct query *query, struct exp
         return check_fail(binder->check, key->start, RG_NO_SUCH_COLUMN,
                           "no such column: position %lld; the select list has %u",
                           (long long)position, query->item_count);
-    return set_item(key, item_at(binder, query, (size_t)position - 1)) && !is_failed(binder);
+    return set_item(binder, key, item_at(binder, query, (size_t)position - 1)) &&
+           !is_failed(binder);
 }
 
 /* If FROM begins with a join that merges columns, the servers count both sides of each here. */
@@ -147,7 +148,7 @@ static bool bind_key(struct binder *binder, struct scope *scope, struct expr *ke
         return bind_sqlite_set_key(binder, scope->query, bare);
     if (!find_key_item(binder, scope, scope->clause, bare, &item))
         return false;
-    return item != NULL ? set_item(bare, item) : bind_expr(binder, scope, key);
+    return item != NULL ? set_item(binder, bare, item) : bind_expr(binder, scope, key);
 }
 
 bool bind_keys(struct binder *binder, struct scope *scope, enum clause clause, struct expr *keys)

@@ -2,10 +2,10 @@
 #include "common/information_schema.h"
 #include "common/utf8.h"
 #include "plugin/bind/binder.h"
+#include "plugin/print/printer.h"
 
 enum {
-    LONGEST_LABEL = 255,      /* in bytes */
-    LONGEST_COLUMN_NAME = 64, /* in characters */
+    LONGEST_LABEL = 255, /* in bytes */
     LONGEST_MYSQL_ALIAS = 256,
     NUMBERED_DUPLICATES = 4, /* after these SQLite picks numbers at random */
 };
@@ -122,8 +122,7 @@ void label_item(struct binder *binder, struct item *item)
     item->name = item->label;
 }
 
-/* Whether the server merges the source into the query that reads it. */
-static bool is_merged(const struct binder *binder, const struct source *source)
+bool is_merged(const struct binder *binder, const struct source *source)
 {
     if (source->kind == SOURCE_TABLE &&
         information_schema_is_named(text_of(source->table->table->schema)))

@@ -19,9 +19,30 @@ bool count_expansion(struct binder *binder, size_t nodes, uint32_t offset)
     if (binder->expansion <= MAX_EXPANSION)
         return true;
     return check_fail(binder->check, offset, RG_TOO_COMPLEX,
-                      "the query grows by more than %d expressions when its stars, CTEs and "
-                      "aliases are written out",
+                      "the query grows by more than %d expressions when its stars, CTEs, "
+                      "derived tables and aliases are written out",
                       MAX_EXPANSION);
+}
+
+static bool is_written_out(const struct binder *binder, const struct source *source)
+{
+    if (source->kind != SOURCE_DERIVED && source->kind != SOURCE_CTE)
+        return false;
+    /* What SQLite cannot merge, it still pushes conditions into. */
+    return binder->dialect == RG_SQLITE ? source->query->limit == NULL : is_merged(binder, source);
+}
+
+/* Each layer of `SELECT x + x AS x FROM (...)` doubles the expression, without any table. */
+bool count_copy(struct binder *binder, const struct expr *expr)
+{
+    const struct item *item = NULL;
+
+    if (expr->kind == EXPR_ITEM)
+        item = expr->item;
+    else if (expr->kind == EXPR_COLUMN && is_written_out(binder, expr->column.source))
+        item = expr->column.item;
+    return item == NULL || item->weight <= 1 ||
+           count_expansion(binder, item->weight - 1, expr->start);
 }
 
 bool fail_too_many_steps(struct binder *binder)

@@ -91,6 +91,16 @@ static bool bind_values(struct binder *binder, struct scope *scope)
     return true;
 }
 
+/* The items of the first arm stand for those of all. */
+static void add_weights(struct item *items, const struct query *arm)
+{
+    for (const struct item *item = arm->items; item != items && item != NULL; item = item->next) {
+        if (item->weight > items->weight)
+            items->weight = item->weight;
+        items = items->next;
+    }
+}
+
 static bool bind_set(struct binder *binder, struct scope *scope)
 {
     struct query *query = scope->query;
@@ -103,6 +113,7 @@ static bool bind_set(struct binder *binder, struct scope *scope)
                                 "each SELECT of a set operation must have the same number of "
                                 "columns: the first has %u, and this one has %u",
                                 query->arms->item_count, arm->item_count);
+        add_weights(query->arms->items, arm);
     }
     query->items = query->arms->items;
     query->item_count = scope->bound_items = query->arms->item_count;

@@ -128,7 +128,7 @@ bool refer_to_item(struct binder *binder, struct scope *scope, struct expr *expr
     item->referenced = true;
     expr->kind = EXPR_ITEM;
     expr->item = item;
-    return binder->dialect != RG_SQLITE || count_expansion(binder, item->weight, expr->start);
+    return true;
 }
 
 static bool sees_select_list(const struct binder *binder, const struct scope *scope,
@@ -216,7 +216,7 @@ bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr)
     bool in_having =
         scope->clause == CLAUSE_HAVING && scope->aggregate == NULL && binder->dialect != RG_SQLITE;
 
-    for (struct scope *at = scope; at != NULL; at = at->outer) {
+    for (struct scope *at = scope; at != NULL && count_step(binder); at = at->outer) {
         bool sees_items = sees_select_list(binder, at, at != scope);
         enum lookup_result result = NOT_FOUND;
 

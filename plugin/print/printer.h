@@ -10,6 +10,10 @@
 #include "plugin/check.h"
 #include "plugin/syntax/tree.h"
 
+enum {
+    LONGEST_COLUMN_NAME = 64 /* in characters, on MariaDB and MySQL */
+};
+
 struct printer {
     struct check *check;
     struct buffer *out;

@@ -2,14 +2,6 @@
 #include "plugin/policy/policy.h"
 #include "plugin/print/parts.h"
 
-enum {
-    LONGEST_COLUMN_NAME = 64
-};
-
-/* With one digit it is longer than any column's name, so it can mean nothing but the item. */
-#define ITEM_PREFIX "_item_of_the_select_list_under_a_name_that_no_column_could_have_"
-_Static_assert(sizeof ITEM_PREFIX > LONGEST_COLUMN_NAME, "a column could have an item's name");
-
 bool is_plain_name(struct rg_text name)
 {
     if (name.len == 0 || name.len > LONGEST_COLUMN_NAME || name.data[0] == '_')
@@ -167,16 +159,33 @@ void print_unique_name(struct printer *printer, const struct item *item)
     buffer_append_uint(printer->out, item->index + 1);
 }
 
+/* Begins with the typed name if that is plain, for those who read a plan or a server's error. */
+static void print_made_up_name(struct printer *printer, struct rg_text typed, uint32_t id,
+                               size_t least_len)
+{
+    const char *mark = typed.len > 0 ? memchr(typed.data, '#', typed.len) : NULL;
+    struct rg_text stem = { typed.data, mark != NULL ? (size_t)(mark - typed.data) : typed.len };
+
+    print_sql(printer, "`");
+
+    size_t start = printer->out->len;
+    buffer_append_text(printer->out, is_plain_name(stem) ? stem : TEXT("t"));
+    print_sql(printer, "#");
+    buffer_append_uint(printer->out, id);
+    for (size_t len = printer->out->len - start; len < least_len; len++)
+        print_sql(printer, "_");
+    print_sql(printer, "`");
+}
+
 void print_item_name(struct printer *printer, const struct item *item)
 {
-    if (item->referenced) {
-        print_sql(printer, ITEM_PREFIX);
-        buffer_append_uint(printer->out, item->name_id);
-    } else if (is_plain_name(item->name)) {
+    /* A name that is too long for any column can mean nothing but the item. */
+    if (item->referenced)
+        print_made_up_name(printer, item->name, item->name_id, LONGEST_COLUMN_NAME + 1);
+    else if (is_plain_name(item->name))
         print_name(printer, item->name);
-    } else {
+    else
         print_unique_name(printer, item);
-    }
 }
 
 void print_cte_name(struct printer *printer, const struct cte *cte)
@@ -192,18 +201,12 @@ void print_table_name(struct printer *printer, const struct rg_table *table)
     print_name(printer, text_of(table->name));
 }
 
-/* The typed alias stays a part of a made-up one, for those who read a plan or a server's error. */
 void print_source_alias(struct printer *printer, const struct source *source)
 {
-    if (source->name_id == 0) {
+    if (source->name_id == 0)
         print_name(printer, source->alias);
-        return;
-    }
-    print_sql(printer, "`");
-    buffer_append_text(printer->out, is_plain_name(source->alias) ? source->alias : TEXT("t"));
-    print_sql(printer, "#");
-    buffer_append_uint(printer->out, source->name_id);
-    print_sql(printer, "`");
+    else
+        print_made_up_name(printer, source->alias, source->name_id, 0);
 }
 
 void print_column(struct printer *printer, const struct expr *expr)

@@ -64,7 +64,10 @@ def doubling_ctes(count, first="SELECT a FROM t"):
     (doubling_ctes(7, f"SELECT a FROM t WHERE a IN ({'1,' * 9000}1)") + " SELECT * FROM c7",
      "written out"),
     (f"SELECT {'k.*,' * 2000}1 FROM (SELECT {','.join(map(str, range(500)))}) k", "written out"),
-], ids=["doubling", "unread", "flat", "long", "stars"])
+    ("SELECT * FROM " + "(SELECT a + a AS a FROM " * 40 + "t" + ") k" * 40, "written out"),
+    ("SELECT a x0" + "".join(f", (SELECT x{n} + x{n}) x{n + 1}" for n in range(40)) + " FROM t",
+     "written out"),
+], ids=["doubling", "unread", "flat", "long", "stars", "merged", "aliases"])
 def test_a_query_that_expands_too_far_never_reaches_the_server(worlds, sql, words):
     with worlds.full.server.general_log() as seen:
         error = worlds.got(sql).error
@@ -92,6 +95,7 @@ def test_the_outermost_limit_is_ours(worlds, sql, ending):
 
 @pytest.mark.parametrize("sql, values", [
     ("SELECT a + ? FROM t WHERE b > ? ORDER BY a LIMIT ?, ?", [100, 5, 1, 2]),
+    ("SELECT (?), ? + 1 FROM t ORDER BY a LIMIT ?", [1, 2, 1]),
     ("SELECT INTERVAL ? DAY + day, ? FROM v ORDER BY e", [3, "x"]),
     ("SELECT b + ? AS x, count(*) FROM t GROUP BY x HAVING x > ? ORDER BY -x", [1, 11]),
     ("WITH w AS (SELECT a FROM t ORDER BY a LIMIT ?) SELECT ?, a FROM w ORDER BY a", [2, 9]),

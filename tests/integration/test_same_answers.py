@@ -63,3 +63,22 @@ def test_a_wide_select_list_resolves_as_a_short_one_does(worlds):
            f" FROM (SELECT {items} FROM t GROUP BY a HAVING c77 > 78) k ORDER BY c3 DESC, 400")
     assert len(worlds.expected(sql).rows) == 3
     assert difference(worlds.expected(sql), worlds.got(sql), True) is None
+
+
+@pytest.mark.parametrize("mode", ["ANSI", "NO_BACKSLASH_ESCAPES", "HIGH_NOT_PRECEDENCE"])
+@pytest.mark.parametrize("worlds", flavours(), indirect=True)
+def test_the_lexical_modes_change_answers_as_on_the_server(worlds, mode):
+    queries = ['SELECT "a", "c" "x" FROM t', "SELECT c || 'x' || 1 + 1, -1 || 2 FROM t",
+               r"SELECT '\\', 'a\nb', length('\0'), '_' LIKE '\_', '\\x' LIKE '\\_'",
+               "SELECT NOT 1 + 1, NOT a BETWEEN 0 AND 2 FROM t", "SELECT count (*) FROM t"]
+    before = [worlds.expected(sql) for sql in queries]
+    try:
+        assert worlds.expected(f"SET sql_mode = '{mode}'") == worlds.got(f"SET sql_mode = '{mode}'")
+        after = [worlds.expected(sql) for sql in queries]
+        assert after != before
+        for sql, expected in zip(queries, after):
+            if expected.error is None:
+                assert difference(expected, worlds.got(sql), False) is None, sql
+    finally:
+        worlds.expected("SET sql_mode = DEFAULT")
+        worlds.got("SET sql_mode = DEFAULT")
