@@ -1,9 +1,12 @@
 """clients that connect for a single query, and clients that stay idle"""
 import contextlib
+import ssl
+import tempfile
 from functools import partial
+from pathlib import Path
 
-from harness import (ROOT, SECRET, Database, Gateway, HAProxy, cpu_seconds, memory_kb,
-                     simple_settings)
+from harness import (ROOT, SECRET, Certificates, Database, Gateway, HAProxy, cpu_seconds,
+                     memory_kb, simple_settings)
 from harness.raw import raw_connect
 
 IDLE_CLIENTS = 10_000
@@ -29,24 +32,33 @@ def short_visits(bench, shop):
                          figures["readgate"]["rate"] / figures["HAProxy"]["rate"], at_least=1.5)
 
 
-def idle_clients(bench, shop):
-    """Each has made a setting and run a query."""
+def idle_cost(shop, count, tls=None, **keys):
+    """KB for each client that has made a setting and run a query, and new upstream connections."""
     def usage():
         (upstream,), = shop.run("SELECT COUNT(*) FROM information_schema.processlist")
         return memory_kb(gateway.pid, "RssAnon"), upstream
 
-    settings = {**simple_settings(shop), "max_connections": 2 * IDLE_CLIENTS}
+    settings = {**simple_settings(shop), "max_connections": 2 * count, **keys}
     with Gateway(settings) as gateway, contextlib.ExitStack() as clients:
         gateway.query("SELECT name FROM people", database=shop.name)
         memory_before, upstream_before = usage()
-        for _ in range(IDLE_CLIENTS):
-            client = clients.enter_context(raw_connect(gateway, shop.name))
+        for _ in range(count):
+            client = clients.enter_context(raw_connect(gateway, shop.name, tls=tls))
             client.query("SET NAMES utf8mb4")
             client.query("SELECT name FROM people")
         memory, upstream = usage()
-    bench.target(f"KB for each of {IDLE_CLIENTS:,} idle clients",
-                 (memory - memory_before) / IDLE_CLIENTS, at_most=4)
-    bench.target("upstream connections that they add", upstream - upstream_before, at_most=0)
+    return (memory - memory_before) / count, upstream - upstream_before
+
+
+def idle_clients(bench, shop):
+    size, upstream = idle_cost(shop, IDLE_CLIENTS)
+    with tempfile.TemporaryDirectory() as folder:
+        files = Certificates(Path(folder))
+        tls_size, _ = idle_cost(shop, 1000, ssl.create_default_context(cafile=files.ca),
+                                tls={"certificate": files.cert, "key": files.key})
+    bench.table(["Idle client", "KB"], [["plain", size], ["TLS", tls_size]])
+    bench.target(f"KB for each of {IDLE_CLIENTS:,} idle clients", size, at_most=4)
+    bench.target("upstream connections that they add", upstream, at_most=0)
 
 
 def run(bench):

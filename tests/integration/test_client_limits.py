@@ -17,6 +17,7 @@ LIMITS = {"max_rows": 500, "max_cell_bytes": MEBIBYTE, "max_result_bytes": 200 *
 
 # No server takes part in these limits.
 pytestmark = pytest.mark.only("mariadb")
+slow = pytest.mark.skipif("READGATE_LONG" not in os.environ, reason="slow; set READGATE_LONG")
 
 
 def settings_for(shop, **keys):
@@ -99,7 +100,7 @@ def test_client_is_told_when_no_descriptor_is_left(shop, start_gateway, connect)
     assert is_served(connect(gateway))
 
 
-@pytest.mark.skipif("READGATE_LONG" not in os.environ, reason="takes 10 s; set READGATE_LONG")
+@slow
 def test_trickled_login_is_dropped(gateway):
     with RawClient((gateway.host, gateway.port)) as client:
         for byte in packets(client.login_packet(), 1)[:-1]:
@@ -109,6 +110,15 @@ def test_trickled_login_is_dropped(gateway):
         else:
             pytest.fail("the connection is still open")
         assert client.is_closed_by_peer()
+
+
+@slow
+def test_client_that_never_reads_is_dropped(gateway, connect):
+    deaf, watcher = connect(gateway), connect(gateway)
+    rest = leave_unread(deaf, 40)
+    wait_until(lambda: watcher.query(f"KILL QUERY {deaf.id}", check=False).error, timeout=90)
+    with pytest.raises(ConnectionError):
+        rest()
 
 
 def test_request_may_have_exactly_max_request_bytes(gateway, connect):
