@@ -40,7 +40,6 @@ def cutter(gateway, shop):
 @pytest.fixture
 def direct(shop):
     with raw_connect(shop.server, shop.name) as connected:
-        connected.query("SET NAMES utf8mb4")
         yield connected
 
 

@@ -30,7 +30,6 @@ def client(gateway, shop):
 @pytest.fixture
 def direct(shop):
     with raw_connect(shop.server, shop.name) as connected:
-        connected.query("SET NAMES utf8mb4")
         yield connected
 
 
