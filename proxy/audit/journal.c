@@ -26,7 +26,6 @@
 
 enum {
     STEP = 64 << 10,       /* of allocation; a multiple of every page size */
-    WAKE_SIZE = 20 * STEP, /* a half this full wakes the writer early */
     KEPT_SIZE = 28 * STEP, /* of each half stays in memory after a burst */
     FULL_SIZE = 6 << 20,   /* a half this full takes only reserved ends */
     HALF_SIZE = 24 << 20,
@@ -309,7 +308,7 @@ static void append(struct journal *journal, uint64_t number, struct rg_text entr
     /* The writer's core has the lines that come next, and unlocking would wait for them. */
     for (size_t ahead = CACHE_LINE; ahead <= PREFETCHED_SIZE; ahead += CACHE_LINE)
         __builtin_prefetch(half_data(journal, half) + after + ahead, 1);
-    if (before < WAKE_SIZE && after >= WAKE_SIZE)
+    if (before < JOURNAL_WAKE_SIZE && after >= JOURNAL_WAKE_SIZE)
         journal_wake(journal);
 }
 
@@ -373,9 +372,7 @@ uint64_t journal_sleep(struct journal *journal, int64_t deadline)
 
 void journal_answer_prompts(struct journal *journal, uint64_t receipt)
 {
-    /* An idle gateway dirties no page. */
-    if (journal->header->answered_prompts != receipt)
-        journal->header->answered_prompts = receipt;
+    journal->header->answered_prompts = receipt;
 }
 
 struct rg_text journal_take(struct journal *journal)

@@ -10,7 +10,8 @@
 
 enum {
     JOURNAL_MAX_ENTRY = 5 << 20,
-    JOURNAL_RESERVED_END = 640, /* an end up to this size always fits */
+    JOURNAL_RESERVED_END = 640,     /* an end up to this size always fits */
+    JOURNAL_WAKE_SIZE = 1280 << 10, /* a half this full wakes the writer */
     TOKEN_DIGITS = 16,
 };
 
@@ -49,7 +50,7 @@ uint64_t journal_sleep(struct journal *journal, int64_t deadline);
 void journal_answer_prompts(struct journal *journal, uint64_t receipt);
 /* The oldest frames; the same ones until journal_release. */
 struct rg_text journal_take(struct journal *journal);
-/* The frames that have come since those. */
+/* The frames that have not been taken. */
 struct rg_text journal_peek(const struct journal *journal);
 void journal_release(struct journal *journal);
 void journal_set_accepting(struct journal *journal, bool accepting);

@@ -17,14 +17,15 @@
 
 #define TICK (200 * MILLISECOND)
 #define RECOVERY_INTERVAL (5 * SECOND)
-#define LINGER_TIME (10 * MILLISECOND)
+#define LONGEST_DELAY SECOND
+#define LINGER_TIME (20 * MILLISECOND)
 #define TRIM_TIME (25 * MILLISECOND)
 #define LOCK_PATIENCE (2 * SECOND) /* calls are still accepted while another holds the store */
 
 enum {
     BUSY_TIMEOUT_MS = 100,
     LAST_BUSY_TIMEOUT_MS = 2000,
-    BUSY_BATCH_BYTES = 128 << 10,
+    BUSY_BATCH_BYTES = 32 << 10,
     MIN_FREE_BYTES = 256 << 10,
 };
 
@@ -36,6 +37,9 @@ struct writer {
 
     int64_t last_cancellation;
     int64_t last_success;
+    int64_t last_batch;
+    uint64_t answered_prompts;
+    bool frames_left_over;
     int64_t next_recovery;
     bool failing;
     bool upkeep_failing;
@@ -83,30 +87,40 @@ static void check_files(const struct writer *writer)
 static void store_oldest_frames(struct writer *writer)
 {
     struct journal *journal = writer->config.journal;
-    const struct timespec linger = clock_timespec(LINGER_TIME);
     struct rg_text frames = journal_take(journal);
 
     if (frames.len == 0)
         return;
-    /* Under load most calls in flight are about to end, and one insert is far cheaper than an
-     * insert and an update. */
-    if (frames.len > BUSY_BATCH_BYTES)
-        nanosleep(&linger, NULL);
-    if (batch_write(&writer->batcher, writer->config.store, journal_token(journal), frames,
-                    journal_peek(journal)))
+    writer->last_batch = clock_steady();
+    writer->frames_left_over = !batch_write(&writer->batcher, writer->config.store,
+                                            journal_token(journal), frames, journal_peek(journal));
+    if (!writer->frames_left_over)
         journal_release(journal);
 }
 
-/* Stores all that was queued when it was called. Returns whether it could. */
-static bool flush(struct writer *writer, bool frames_left_over)
+/* Stores all that was queued when it was called. */
+static void flush(struct writer *writer)
 {
-    struct store *store = writer->config.store;
-
-    check_files(writer);
-    if (frames_left_over)
+    if (writer->frames_left_over)
         store_oldest_frames(writer);
     store_oldest_frames(writer);
-    return store->status == SQLITE_OK;
+}
+
+/* Under load, larger batches cost less for each record. And most calls in flight are about to end:
+ * waiting for that is far cheaper than updating their rows. */
+static void flush_thriftily(struct writer *writer)
+{
+    struct journal *journal = writer->config.journal;
+    const struct timespec linger = clock_timespec(LINGER_TIME);
+    size_t queued = journal_peek(journal).len;
+
+    if (queued < BUSY_BATCH_BYTES || writer->frames_left_over) {
+        flush(writer);
+    } else if (queued >= JOURNAL_WAKE_SIZE || clock_steady() - writer->last_batch > LONGEST_DELAY) {
+        journal_take(journal);
+        nanosleep(&linger, NULL);
+        store_oldest_frames(writer);
+    }
 }
 
 static void update_availability(struct writer *writer)
@@ -154,7 +168,6 @@ static void *write_until_stopped(void *context)
     struct writer *writer = context;
     struct journal *journal = writer->config.journal;
     int64_t pause = TICK;
-    bool flushed = true;
     struct rg_error error;
 
     sqlite3_busy_timeout(writer->config.store->db, BUSY_TIMEOUT_MS);
@@ -163,15 +176,25 @@ static void *write_until_stopped(void *context)
         if (writer->stopping)
             break;
         read_cancellations(writer, true);
-        flushed = flush(writer, !flushed);
+        check_files(writer);
+        if (prompts == writer->answered_prompts)
+            flush_thriftily(writer);
+        else
+            flush(writer);
+
+        bool flushed = writer->config.store->status == SQLITE_OK;
         update_availability(writer);
-        if (flushed)
+        if (flushed && prompts != writer->answered_prompts) {
             journal_answer_prompts(journal, prompts);
+            writer->answered_prompts = prompts;
+        }
         pause = keep_up(writer) ? TRIM_TIME : TICK;
     }
 
     sqlite3_busy_timeout(writer->config.store->db, LAST_BUSY_TIMEOUT_MS);
-    if (flush(writer, !flushed))
+    check_files(writer);
+    flush(writer);
+    if (writer->config.store->status == SQLITE_OK)
         keep_up(writer);
     if (!store_check(writer->config.store, &error))
         log_warning("%s; the last records stay in the journal until the next start", error.message);
