@@ -263,8 +263,9 @@ static bool choose_collation(struct change *change, const char *name)
 static bool set_collation(struct change *change)
 {
     char name[MAX_COLLATION_NAME];
+    unsigned id;
 
-    if (!collation_find(change->grant, change->value.text, name))
+    if (!collation_find(change->grant, change->value.text, name, &id))
         return refuse_as(change, 1273, "HY000",
                          "use one of the server's for utf8mb4, utf8mb3, latin1, ascii or binary");
     return choose_collation(change, name);
@@ -275,7 +276,7 @@ static bool set_connection_charset(struct change *change)
     enum charset charset;
 
     return get_charset(change, &charset) &&
-           choose_collation(change, collation_default(change->grant, charset));
+           choose_collation(change, collation_default(change->grant, charset).name);
 }
 
 static bool set_results_charset(struct change *change)
@@ -283,6 +284,7 @@ static bool set_results_charset(struct change *change)
     struct session *session = change->session;
     const char **setting = &session->server_settings.values[SETTING_CHARACTER_SET_RESULTS];
     char collation[MAX_COLLATION_NAME];
+    unsigned id = 0;
 
     session->results_unconverted = change->value.type == RG_VALUE_NULL;
     if (session->results_unconverted) {
@@ -291,14 +293,14 @@ static bool set_results_charset(struct change *change)
         return allocated(change, state_set_string(setting, TEXT("NULL")));
     }
     /* SET NAMES ... COLLATE gives a collation, which then marks the columns of results. */
-    bool collated = collation_find(change->grant, change->value.text, collation);
+    bool collated = collation_find(change->grant, change->value.text, collation, &id);
     if (collated)
         change->value.text = collation_charset_name(change->value.text);
     if (!get_charset(change, &session->results_charset))
         return false;
-    session->results_collation = collation_id_for_results(
-        change->grant,
-        collated ? collation : collation_default(change->grant, session->results_charset));
+    if (!collated)
+        id = collation_default(change->grant, session->results_charset).id;
+    session->results_collation = collation_mark(id);
     return allocated(change, state_set_quoted(session, SETTING_CHARACTER_SET_RESULTS,
                                               text_of(charset_name(session->results_charset))));
 }

@@ -56,37 +56,24 @@ bool collation_charset_by_id(const struct grant *grant, unsigned id, enum charse
     return collation != NULL && charset_by_name(text_of(collation->charset), charset);
 }
 
-const char *collation_name_by_id(const struct grant *grant, unsigned id, enum charset charset)
+struct rg_collation collation_by_id(const struct grant *grant, unsigned id, enum charset charset)
 {
     const struct rg_collation *collation = server_collation(grant, id);
 
     if (collation != NULL && belongs_to(collation, charset))
-        return collation->name;
+        return *collation;
     return collation_default(grant, charset);
 }
 
-const char *collation_default(const struct grant *grant, enum charset charset)
+struct rg_collation collation_default(const struct grant *grant, enum charset charset)
 {
     const struct rg_catalog *catalog = grant_catalog(grant);
 
     for (size_t i = 0; i < catalog->collation_count; i++) {
         if (catalog->collations[i].is_default && belongs_to(&catalog->collations[i], charset))
-            return catalog->collations[i].name;
+            return catalog->collations[i];
     }
-    return common_defaults[charset];
-}
-
-uint16_t collation_id_for_results(const struct grant *grant, const char *name)
-{
-    const struct rg_catalog *catalog = grant_catalog(grant);
-
-    for (size_t i = 0; i < catalog->collation_count; i++) {
-        const struct rg_collation *collation = &catalog->collations[i];
-
-        if (collation->id != COLLATION_BINARY && strcmp(collation->name, name) == 0)
-            return (uint16_t)collation->id;
-    }
-    return 0;
+    return (struct rg_collation){ .name = common_defaults[charset] };
 }
 
 struct rg_text collation_charset_name(struct rg_text collation)
@@ -119,13 +106,15 @@ static bool copy_plain_name(struct rg_text name, char found[MAX_COLLATION_NAME])
     return true;
 }
 
-bool collation_find(const struct grant *grant, struct rg_text name, char found[MAX_COLLATION_NAME])
+bool collation_find(const struct grant *grant, struct rg_text name, char found[MAX_COLLATION_NAME],
+                    unsigned *id)
 {
     const struct rg_catalog *catalog = grant_catalog(grant);
     enum charset charset;
 
     if (name.len >= MAX_COLLATION_NAME || !charset_by_name(collation_charset_name(name), &charset))
         return false;
+    *id = 0;
     if (!grant_knows_server(grant))
         return copy_plain_name(name, found);
 
@@ -135,8 +124,10 @@ bool collation_find(const struct grant *grant, struct rg_text name, char found[M
         const struct rg_collation *collation = &catalog->collations[i];
 
         if (text_equal_ignoring_case(without_charset(text_of(collation->name)), rest) &&
-            belongs_to(collation, charset))
+            belongs_to(collation, charset)) {
+            *id = collation->id;
             return snprintf(found, MAX_COLLATION_NAME, "%s", collation->name) > 0;
+        }
     }
     return false;
 }

@@ -30,11 +30,11 @@ static struct owned_strings owned_strings(struct session *session)
 static bool set_login_collation(struct session *session, const struct grant *grant,
                                 enum charset charset)
 {
-    const char *name = collation_name_by_id(grant, session->origin.collation_id, charset);
+    struct rg_collation collation = collation_by_id(grant, session->origin.collation_id, charset);
 
     if (session->results_charset == charset)
-        session->results_collation = collation_id_for_results(grant, name);
-    return state_set_quoted(session, SETTING_COLLATION_CONNECTION, text_of(name));
+        session->results_collation = collation_mark(collation.id);
+    return state_set_quoted(session, SETTING_COLLATION_CONNECTION, text_of(collation.name));
 }
 
 /* Agents may log in from anywhere, as an account at '%' may. */

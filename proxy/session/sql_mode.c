@@ -56,7 +56,8 @@ static const struct mode {
 static uint64_t find_mode(struct rg_text name, enum rg_flavor flavor)
 {
     for (const struct mode *mode = modes; mode < modes + COUNT_OF(modes); mode++) {
-        if (!text_equal_ignoring_case(name, text_of(mode->name)))
+        if (ascii_lower(name.data[0]) != ascii_lower(mode->name[0]) ||
+            !text_equal_ignoring_case(name, text_of(mode->name)))
             continue;
         if (mode->availability == ONLY_MARIADB && flavor == RG_MYSQL)
             return 0;
