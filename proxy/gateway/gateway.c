@@ -1,6 +1,5 @@
 #include "proxy/gateway/gateway.h"
 
-#include <openssl/crypto.h>
 #include <stdlib.h>
 
 #include "common/error.h"
@@ -131,8 +130,6 @@ struct gateway *gateway_assemble(struct settings *settings, size_t worker_count,
 {
     struct gateway *gateway = calloc(1, sizeof *gateway);
 
-    /* A thread that waits for a silent server may still be inside OpenSSL at exit. */
-    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     if (gateway == NULL)
         error_out_of_memory(error);
     if (gateway == NULL || !add_loops(gateway, worker_count, error))
