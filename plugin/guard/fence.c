@@ -151,6 +151,10 @@ bool needs_fences(struct check *check, struct query *query)
 
     bool is_steered = sorts_late ? survey.condition_has_indexed_column && !is_one_row
                                  : survey.condition_has_constant;
+    /* Even a plan that follows from statistics alone is hidden where that costs nothing. */
+    if (!is_steered && sorts_late && !is_one_row && query->order_by != NULL &&
+        choose_tie_break(check, query) == TIES_BY_PRIMARY_KEYS)
+        break_ties(check, query, TIES_BY_PRIMARY_KEYS);
     if (!is_steered || !guards.any_own_sql)
         return false;
     return guards.any_ordered || !hide_plan(&survey, query, sorts_late);

@@ -2,6 +2,7 @@
 
 #include "plugin/guard/fence.h"
 #include "plugin/guard/hints.h"
+#include "plugin/guard/keys.h"
 #include "plugin/guard/settings.h"
 #include "plugin/guard/taint.h"
 #include "plugin/policy/directory.h"
@@ -97,6 +98,33 @@ static bool check_match(void *context, struct expr *expr, enum clause clause)
     return !check->failed;
 }
 
+/* Through derived tables and views, but not through a set, whose arms decide the type together. */
+static bool is_stored(const struct item *item)
+{
+    const struct expr *expr = item != NULL ? item->expr : NULL;
+
+    if (expr == NULL || expr->kind != EXPR_COLUMN)
+        return false;
+    if (expr->column.source->kind != SOURCE_TABLE)
+        return is_stored(selected_item(expr));
+
+    const struct guard *guard = expr->column.source->table->guard;
+    if (guard == NULL || guard->view == NULL)
+        return expr->column.declared->mask == RG_MASK_NONE;
+    item = guard->view->items;
+    for (size_t i = 0; i < expr->column.index; i++)
+        item = item->next;
+    return guard->view->kind == QUERY_SELECT && is_stored(item);
+}
+
+static void note_computed_outputs(struct check *check, const struct query *query)
+{
+    struct rg_output *outputs = (struct rg_output *)check->statement->outputs;
+
+    for (const struct item *item = query->items; item != NULL; item = item->next)
+        outputs[item->index].computed = query->kind != QUERY_SELECT || !is_stored(item);
+}
+
 bool guard_query(struct check *check, struct query *query)
 {
     struct visitor match_finder = { .context = check, .expr = check_match };
@@ -116,6 +144,8 @@ bool guard_query(struct check *check, struct query *query)
         plan->reads_mask = reads_mask(source);
         any_mask |= plan->reads_mask;
         any_hidden_rows |= guard_hides_rows(guard);
+        check->statement->columns_show_plan |=
+            guard_has_own_sql(guard) && check->dialect != RG_SQLITE;
         check->statement->server_may_cut |= guard->may_cut;
     }
     if ((any_mask && !trace_masks(check, query)) || !visit_query(query, &match_finder))
@@ -127,5 +157,7 @@ bool guard_query(struct check *check, struct query *query)
             plan_source(check, query, source, fences);
     }
     pad_sole_tables(check, query);
+    if (check->statement->columns_show_plan)
+        note_computed_outputs(check, query);
     return !check->failed;
 }

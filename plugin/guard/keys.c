@@ -5,7 +5,8 @@
 
 enum {
     /* From this length on, MariaDB turns a list into a join. */
-    LONGEST_LOOKUP_LIST = 999
+    LONGEST_LOOKUP_LIST = 999,
+    MOST_TRIED_CONDITIONS = 16, /* in one ON */
 };
 
 const struct expr *find_conjunct(const struct expr *condition,
@@ -22,6 +23,15 @@ const struct expr *find_conjunct(const struct expr *condition,
          part = part->next)
         found = find_conjunct(part, wanted, context);
     return found;
+}
+
+const struct item *selected_item(const struct expr *column)
+{
+    const struct source *source = column->column.source;
+    bool has_query =
+        source->kind == SOURCE_DERIVED || (source->kind == SOURCE_CTE && !source->cte->recursive);
+
+    return has_query && source->query->kind == QUERY_SELECT ? column->column.item : NULL;
 }
 
 bool is_same_column(const struct expr *a, const struct expr *b)
@@ -121,10 +131,19 @@ static bool holds(const struct source *tree, const struct source *leaf)
     return tree == leaf;
 }
 
+struct join_search {
+    const struct source *join;
+    size_t tried;
+};
+
+/* Also true when the search is given up. */
 static bool joins_on_key(const struct expr *conjunct, void *context)
 {
-    const struct source *join = context;
+    struct join_search *search = context;
+    const struct source *join = search->join;
 
+    if (++search->tried > MOST_TRIED_CONDITIONS)
+        return true;
     if (!is_equality(conjunct))
         return false;
 
@@ -137,9 +156,10 @@ static bool joins_on_key(const struct expr *conjunct, void *context)
 
 struct key_join find_key_join(const struct source *join)
 {
-    const struct expr *equality = find_conjunct(join->on, joins_on_key, (void *)join);
+    struct join_search search = { .join = join };
+    const struct expr *equality = find_conjunct(join->on, joins_on_key, &search);
 
-    if (equality == NULL)
+    if (equality == NULL || search.tried > MOST_TRIED_CONDITIONS)
         return (struct key_join){ 0 };
 
     const struct expr *a = equality->args;

@@ -6,7 +6,8 @@
 #include "plugin/policy/directory.h"
 
 enum {
-    SORTABLE_BITS = 16
+    SORTABLE_BITS = 16,
+    MOST_SORTED_OUTPUTS = 100,
 };
 
 struct sort_keys {
@@ -17,8 +18,8 @@ struct sort_keys {
 };
 
 /* The visible, unmasked column of that name, or NULL. */
-static const struct rg_column *plain_column(const struct check *check, const struct source *source,
-                                            const char *name)
+static const struct rg_column *unmasked_column(const struct check *check,
+                                               const struct source *source, const char *name)
 {
     const struct rg_column *column =
         name != NULL ? directory_find_column(check->directory, source->table, text_of(name)) : NULL;
@@ -34,7 +35,7 @@ static const struct rg_index *primary_key(const struct check *check, const struc
 
     for (size_t i = 0; key != NULL && i < key->part_count; i++) {
         const char *name = key->parts[i].column;
-        if (plain_column(check, source, name) == NULL && !is_pinned(source, name))
+        if (unmasked_column(check, source, name) == NULL && !is_pinned(source, name))
             return NULL;
     }
     return key;
@@ -94,7 +95,8 @@ enum tie_break choose_tie_break(const struct check *check, const struct query *q
         has_primary_keys(check, query))
         return TIES_BY_PRIMARY_KEYS;
     for (const struct item *item = query->items; item != NULL; item = item->next) {
-        if (item->notes == NULL || item->notes->shape.forged ||
+        if (item->index == MOST_SORTED_OUTPUTS || item->notes == NULL ||
+            item->notes->shape.forged ||
             (check->dialect == RG_MYSQL && is_too_long_to_sort(item->notes->shape)))
             return TIES_UNBREAKABLE;
     }
@@ -133,7 +135,7 @@ static void append_index(struct sort_keys *keys, struct source *source,
 {
     for (size_t i = 0; index != NULL && i < index->part_count; i++) {
         const char *name = index->parts[i].column;
-        const struct rg_column *column = plain_column(keys->check, source, name);
+        const struct rg_column *column = unmasked_column(keys->check, source, name);
         if (column == NULL || is_pinned(source, name))
             continue;
 

@@ -1,6 +1,7 @@
 #include "plugin/guard/settings.h"
 
 #include "common/utf8.h"
+#include "plugin/guard/keys.h"
 #include "plugin/policy/directory.h"
 
 enum setting {
@@ -51,12 +52,20 @@ struct isolation {
     unsigned settings;
 };
 
-static bool is_timestamp(const struct expr *expr)
+/* Of a set operation's column we know only whether it is a date. */
+static bool may_be_timestamp(const struct expr *expr)
 {
-    while (expr != NULL && expr->kind == EXPR_COLUMN && expr->column.source->kind != SOURCE_TABLE)
-        expr = expr->column.item->expr;
-    return expr != NULL && expr->kind == EXPR_COLUMN &&
-           strcmp(expr->column.declared->data_type, "timestamp") == 0;
+    if (expr->kind == EXPR_SUBQUERY)
+        return may_be_timestamp(expr->query->items->expr);
+    if (expr->kind != EXPR_COLUMN || expr->column.source->kind == SOURCE_FUNCTION)
+        return false;
+    if (expr->column.source->kind == SOURCE_TABLE)
+        return strcmp(expr->column.declared->data_type, "timestamp") == 0;
+
+    const struct item *item = selected_item(expr);
+    if (item != NULL)
+        return may_be_timestamp(item->expr);
+    return expr->column.item->notes == NULL || expr->column.item->notes->shape.type == TYPE_DATE;
 }
 
 static unsigned settings_of(const struct expr *expr)
@@ -67,7 +76,7 @@ static unsigned settings_of(const struct expr *expr)
     if (is_operator && expr->op == OP_IS_NULL)
         return 0;
     for (const struct expr *operand = expr->args; operand != NULL; operand = operand->next)
-        settings |= is_timestamp(operand) ? 1U << TIME_ZONE : 0;
+        settings |= may_be_timestamp(operand) ? 1U << TIME_ZONE : 0;
     for (size_t i = 0; expr->kind == EXPR_CALL && i < COUNT_OF(dependent_functions); i++) {
         if (text_equal(expr->call.name, text_of(dependent_functions[i].name)))
             settings |= 1U << dependent_functions[i].setting;

@@ -6,7 +6,8 @@
 #include "plugin/guard/plan.h"
 
 enum {
-    MOST_COMPARED_GROUP_KEYS = 16
+    MOST_COMPARED_GROUP_KEYS = 16,
+    MOST_COMPARED_OUTPUTS = 100,
 };
 
 static void survey_condition(struct survey *survey, const struct expr *condition)
@@ -128,7 +129,7 @@ static bool sorts_by_outputs(const struct query *query)
     for (const struct expr *key = query->order_by; key != NULL; key = key->next) {
         const struct item *item = key->kind == EXPR_COLUMN ? query->items : NULL;
         while (item != NULL && !is_same_column(item->expr, key))
-            item = item->next;
+            item = item->index < MOST_COMPARED_OUTPUTS ? item->next : NULL;
         if (item == NULL && key->kind != EXPR_ITEM)
             return false;
     }

@@ -66,17 +66,41 @@ static struct shape column_shape(struct survey *survey, const struct expr *expr)
     return shape_of_column(survey->check->dialect, expr->column.declared);
 }
 
-static struct shape subquery_shape(struct survey *survey, struct query *query)
+/* Of a subquery that may have any number of rows. */
+static struct shape rows_shape(struct survey *survey, struct query *query)
 {
     survey_query(survey, query);
 
-    struct shape shape = shape_of_item(query->items);
-    bool is_one_row = query->kind == QUERY_SELECT && query->aggregated && query->group_by == NULL;
-    /* Of several rows, SQLite takes the first and the servers refuse. */
-    survey->order_matters |= !is_one_row && survey->check->dialect == RG_SQLITE;
+    struct shape shape = query->item_count == 1 ? shape_of_item(query->items) : unknown_shape;
     shape.varies = true;
     shape.aggregated = false;
-    return with_hazards(shape, is_one_row ? HAZARD_STALLS : HAZARD_STALLS | HAZARD_FAILS);
+    return with_hazards(shape, HAZARD_STALLS);
+}
+
+static struct shape subquery_shape(struct survey *survey, struct query *query)
+{
+    struct shape shape = rows_shape(survey, query);
+
+    if (query->kind == QUERY_SELECT && query->aggregated && query->group_by == NULL)
+        return shape;
+    /* Of several rows, SQLite takes the first and the servers refuse. */
+    survey->order_matters |= survey->check->dialect == RG_SQLITE;
+    return with_hazards(shape, HAZARD_STALLS | HAZARD_FAILS);
+}
+
+static struct operand take_rows(struct operands *operands, const struct expr *subquery)
+{
+    operands->hazards |= HAZARD_STALLS;
+    operands->varies = true;
+    return (struct operand){ subquery, rows_shape(operands->survey, subquery->query) };
+}
+
+static struct shape membership_shape(struct operands *operands, const struct expr *expr)
+{
+    struct operand value = take(operands, expr->args);
+    struct operand members = take_rows(operands, expr->args->next);
+
+    return with_hazards(truth, hazards_of_comparison(operands->survey->check, value, members));
 }
 
 static struct shape comparison_shape(struct operands *operands, const struct expr *expr)
@@ -147,15 +171,17 @@ static struct shape operator_shape(struct operands *operands, const struct expr 
     case OP_GREATER:
     case OP_GREATER_EQUAL:
     case OP_IN:
-    case OP_IN_QUERY:
     case OP_BETWEEN:
         return comparison_shape(operands, expr);
+    case OP_IN_QUERY:
+        return membership_shape(operands, expr);
     case OP_IS_NULL:
     case OP_IS_UNKNOWN:
         operands->survey->condition_has_constant |= operands->survey->in_condition;
         return take_all(operands, expr->args, truth);
     case OP_EXISTS:
-        return take_all(operands, expr->args, truth);
+        take_rows(operands, expr->args);
+        return truth;
     case OP_LIKE:
     case OP_GLOB:
         return like_shape(operands, expr);

@@ -1,4 +1,5 @@
 /* columns.c: the columns of a granted table, as the agent sees them. */
+#include "common/information_schema.h"
 #include "plugin/guard/mask.h"
 #include "plugin/policy/compiler.h"
 #include "plugin/policy/names.h"
@@ -128,22 +129,6 @@ static bool default_is_concealed(const struct grant *grant, size_t index)
            mentioned_column(grant, index, value, column_is_concealed) != NULL;
 }
 
-struct rg_column column_of_type(const char *type)
-{
-    return (struct rg_column){
-        .data_type = type,
-        .column_type = type,
-        .extra = "",
-        .comment = "",
-        .character_length = -1,
-        .octet_length = -1,
-        .numeric_precision = -1,
-        .numeric_scale = -1,
-        .datetime_precision = -1,
-        .nullable = true,
-    };
-}
-
 static struct rg_column masked_column(struct compiler *compiler, const struct rg_column *stored,
                                       enum rg_mask mask)
 {
@@ -154,7 +139,7 @@ static struct rg_column masked_column(struct compiler *compiler, const struct rg
         [RG_MASK_EMAIL] = sizeof "a" MASK_STARS "@" - 1 + MASK_LONGEST_DOMAIN,
         [RG_MASK_HASH] = MASK_HASH_DIGITS,
     };
-    struct rg_column column = column_of_type("text");
+    struct rg_column column = plain_column("text");
 
     column.name = stored->name;
     column.comment = stored->comment;

@@ -54,9 +54,6 @@ bool grant_columns(struct compiler *compiler, struct grant *grant);
 struct column_grant *grant_of_column(const struct compiler *compiler, const struct grant *grant,
                                      const char *name);
 
-/* A nullable column with no name, length or precision. */
-struct rg_column column_of_type(const char *type);
-
 /* Unless the table was found and `has_columns`, only parses the filter, and returns false. */
 bool grant_filter(struct compiler *compiler, struct grant *grant, bool has_columns);
 

@@ -1,4 +1,5 @@
 /* view.c: a curated view, and its columns as the agent sees them. */
+#include "common/information_schema.h"
 #include "common/utf8.h"
 #include "plugin/bind/bind.h"
 #include "plugin/guard/plan.h"
@@ -21,7 +22,7 @@ static struct rg_column computed_column(enum rg_flavor flavor, enum value_type t
     };
     const char *name = flavor == RG_SQLITE ? type_names[type].sqlite : type_names[type].server;
 
-    return column_of_type(name != NULL ? name : "text");
+    return plain_column(name != NULL ? name : "text");
 }
 
 static struct rg_column view_column(struct trusted_sql *sql, const struct query *query,

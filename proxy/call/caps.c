@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/utf8.h"
+#include "proxy/call/level.h"
 
 enum {
     KEPT_BUFFER_CAPACITY = 16 * 1024
@@ -11,6 +12,7 @@ static void recycle_buffers(struct caps *caps, size_t kept_capacity)
 {
     buffer_recycle(&caps->source_rows, kept_capacity);
     buffer_recycle(&caps->cells, kept_capacity);
+    buffer_recycle(&caps->widened, kept_capacity);
     buffer_recycle(&caps->converted, kept_capacity);
     buffer_recycle(&caps->rewritten, kept_capacity);
 }
@@ -19,6 +21,7 @@ void caps_recycle(struct caps *caps)
 {
     caps->allowance = (struct allowance){ 0 };
     caps->layout = NULL;
+    caps->narrower = NULL;
     caps->rows = 0;
     caps->bytes = 0;
     caps->cut = false;
@@ -165,6 +168,14 @@ static void keep_source_row(struct caps *caps, struct rg_text payload)
     caps->source_rows_cut = kept->len == len;
 }
 
+static void widen(struct caps *caps, struct row *row)
+{
+    buffer_clear(&caps->widened);
+    if (!level_row(&caps->widened, caps->narrower, caps->layout, row->payload))
+        stop_at_failure(caps, RG_UNAVAILABLE, "a row from the server could not be read");
+    row->payload = buffer_text(&caps->widened);
+}
+
 void caps_columns(struct caps *caps, struct caller *caller, const struct row_layout *layout)
 {
     caps->layout = layout;
@@ -178,12 +189,14 @@ void caps_row(struct caps *caps, struct caller *caller, const struct row *row)
     const struct allowance *allowance = &caps->allowance;
     struct row fitted = *row;
 
+    if (caps->narrower != NULL)
+        widen(caps, &fitted);
     if (caps_keeps_rows(caps))
-        keep_source_row(caps, row->payload);
+        keep_source_row(caps, fitted.payload);
     if (caps->rows == allowance->max_rows && !caps->full)
         stop_at(caps, "max_rows", allowance->max_rows, "rows",
                 "narrow it with WHERE, aggregate it, or page with ORDER BY, LIMIT and OFFSET");
-    if ((row->payload.len > allowance->max_cell_bytes || allowance->converts) && !caps->full)
+    if ((fitted.payload.len > allowance->max_cell_bytes || allowance->converts) && !caps->full)
         fit_cells(caps, &fitted);
     if (caps->full)
         return;
@@ -207,7 +220,8 @@ bool caps_pass_run(struct caps *caps, struct caller *caller, const struct row_ru
 {
     const struct allowance *allowance = &caps->allowance;
     bool needs_each_row = caller->ops->rows == NULL || allowance->converts ||
-                          allowance->ticket != NULL || caps_keeps_rows(caps);
+                          allowance->ticket != NULL || caps_keeps_rows(caps) ||
+                          caps->narrower != NULL;
 
     if (needs_each_row || caps->full || run->count > allowance->max_rows - caps->rows ||
         run->packets.len > allowance->max_bytes - caps->bytes ||

@@ -20,6 +20,7 @@ struct allowance {
 struct caps {
     struct allowance allowance;
     const struct row_layout *layout;
+    const struct column *narrower; /* the source's columns, if its rows must be widened to that */
     uint64_t rows;
     uint64_t bytes;
     bool cut;  /* `overflow` says why the result is not whole */
@@ -30,6 +31,7 @@ struct caps {
     bool source_rows_cut;
 
     struct buffer cells; /* of struct rg_text */
+    struct buffer widened;
     struct buffer converted;
     struct buffer rewritten;
 };

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "proxy/call/check.h"
+#include "proxy/call/level.h"
 
 enum {
     KEY_FLAGS = PRI_KEY_FLAG | UNIQUE_KEY_FLAG | MULTIPLE_KEY_FLAG | PART_KEY_FLAG
@@ -35,6 +36,19 @@ void result_allow(struct call *call, bool in_client_charset)
     }
 }
 
+/* The source's own columns do not last. */
+static void keep_if_narrower(struct call *call, const struct column *columns,
+                             const struct column *shown, size_t count)
+{
+    bool is_narrower = false;
+
+    for (size_t i = 0; i < count && call->request.format == ROW_BINARY; i++)
+        is_narrower |= type_width(columns[i].type) != type_width(shown[i].type);
+
+    struct column *kept = is_narrower ? ARENA_ARRAY(&call->arena, struct column, count) : NULL;
+    call->caps.narrower = kept != NULL ? memcpy(kept, columns, count * sizeof *kept) : NULL;
+}
+
 bool result_begin(struct call *call, const struct column *columns, size_t count,
                   struct rg_error *error)
 {
@@ -57,11 +71,15 @@ bool result_begin(struct call *call, const struct column *columns, size_t count,
         /* They would tell of keys that also hold hidden columns. */
         if (statement->guarded)
             shown[i].flags &= (uint16_t)~KEY_FLAGS;
+        if (statement->columns_show_plan)
+            level_column(&shown[i]);
         if (shown[i].collation != COLLATION_BINARY && call->session->results_collation != 0)
             shown[i].collation = call->session->results_collation;
         else if (shown[i].collation != COLLATION_BINARY && allowance->converts)
             shown[i].collation = charset_collation(allowance->charset);
     }
+    if (statement->columns_show_plan && shown != NULL)
+        keep_if_narrower(call, columns, shown, count);
     if (call->arena.failed)
         return error_out_of_memory(error);
     call->turn.layout = (struct row_layout){ shown, count, call->request.format };

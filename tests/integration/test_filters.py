@@ -1,5 +1,6 @@
 """Row filters and curated views: each agent gets its own rows, however it asks."""
 import pytest
+from pymysql.constants import FIELD_TYPE
 
 from harness import Gateway, agent, role
 from harness.raw import raw_connect
@@ -192,6 +193,14 @@ def test_an_error_quotes_nothing_of_a_view(eu, flavour):
 def test_column_definitions_name_the_view_and_not_its_table(eu, store):
     column, = eu.query("SELECT twice FROM mine AS m").columns
     assert column[:5] == (store.schema, "m", "mine", "twice", "twice")
+
+
+def test_a_computed_integer_is_a_bigint_whatever_the_plan(eu, flavour):
+    sql = "SELECT n, MIN(id), -MAX(n), NULLIF(n, 1) FROM orders WHERE n > ? GROUP BY n ORDER BY n"
+    reply = eu.query_prepared(sql, [0])
+    assert reply.rows == [(1, 1, -1, None), (3, 3, -3, 3)]
+    stored = FIELD_TYPE.LONGLONG if flavour == "sqlite" else FIELD_TYPE.LONG
+    assert [column.type for column in reply.columns] == [stored, *[FIELD_TYPE.LONGLONG] * 3]
 
 
 def test_explain_is_refused_on_guarded_tables_only(eu):

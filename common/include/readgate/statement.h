@@ -42,6 +42,7 @@ struct rg_output {
     struct rg_text table;
     struct rg_text column;
     bool masked;
+    bool computed; /* set only with `columns_show_plan`: it is no stored column */
 };
 
 enum rg_parameter_use {
@@ -120,6 +121,9 @@ struct rg_statement {
 
     /* The server's error text, warnings and warning count may hold hidden data: pass on none. */
     bool guarded;
+    /* Details of the server's column definitions follow its plan, which may depend on hidden rows.
+     */
+    bool columns_show_plan;
     /* The server may cut a value or the result and only warn (GROUP_CONCAT, recursion, long
      * strings), so the host must read the warnings. They then do not depend on hidden rows. */
     bool server_may_cut;

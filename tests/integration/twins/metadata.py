@@ -1,7 +1,7 @@
 """Every way to ask about the schema, on visible, hidden and misspelt names."""
 from .worlds import VISIBLE
 
-TABLES = [*VISIBLE, "payroll", "tickets", "extra", "extras", "extr", "payrol"]
+TABLES = [*VISIBLE, "badges", "payroll", "tickets", "extra", "extras", "extr", "payrol"]
 FOR_A_TABLE = [
     "DESCRIBE {}", "DESCRIBE {} extra", "SHOW FULL COLUMNS FROM {}", "SHOW INDEX FROM {}",
     "SHOW CREATE TABLE {}", "SHOW CREATE VIEW {}", "SHOW TABLE STATUS LIKE '{}'",
@@ -20,7 +20,7 @@ OTHERS = [
     "SHOW TRIGGERS", "SHOW OPEN TABLES", "SHOW GRANTS", "SHOW CREATE TRIGGER extra_trigger",
     "SHOW SESSION STATUS LIKE 'Handler%'", "SHOW SESSION STATUS LIKE 'Last_query_cost'",
     "SELECT FOUND_ROWS()", "SELECT name FROM sqlite_master", "SELECT * FROM sqlite_stat1",
-    "SELECT * FROM pragma_table_info('people')", "SELECT * FROM mysql.innodb_table_stats",
+    "SELECT * FROM pragma_table_info('badges')", "SELECT * FROM mysql.innodb_table_stats",
 ]
 
 

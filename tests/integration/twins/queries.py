@@ -59,6 +59,7 @@ SQLITE_FORMS = {
     },
 }
 HIDDEN_NAMES = ["secret", "tenant", "owner", "extra", "_rowid_", "_rowid"]
+STEERING = re.compile(r"(WHERE|AND) t\d+\.(id|n|body|made) (=|>|<=|IN|BETWEEN|LIKE) \(?«")
 MARKED_LITERAL = re.compile(r"«(\d+)»")
 
 
@@ -77,9 +78,7 @@ class Generator:
         self.forms = SQLITE_FORMS if flavour == "sqlite" else SERVER_FORMS
         self.is_wild = self.chance(0.5)
         self.literals = []
-        self.tables = dict(VISIBLE)
         self.alias_count = 0
-        self.is_defined = True
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -229,8 +228,7 @@ class Generator:
         """`may_fail` is for the select list and the sort keys."""
         source, scope = self.joined(depth)
         kinds = list(columns.values())
-        is_filtered = self.chance(0.85) or "m" in columns
-        tail = f" WHERE {self.test(scope, 2, self.is_wild)}" if is_filtered else ""
+        tail = f" WHERE {self.test(scope, 2, self.is_wild)}" if self.chance(0.85) else ""
         values = [self.value(scope, kind, self.pick([0, 0, 1, 2]), may_fail) for kind in kinds]
         if self.chance(0.3):
             values = [self.aggregate(scope, kind, may_fail) for kind in kinds]
@@ -262,7 +260,8 @@ class Generator:
         return f"WITH {name} AS ({body}) "
 
     def statement(self):
-        self.source_texts, self.sort_key = {}, None
+        self.tables, self.source_texts, self.sort_key = dict(VISIBLE), {}, None
+        self.is_defined = True
         names = self.rng.sample(["a", "b", "c", "secret", "tenant"], self.rng.randrange(1, 4))
         columns = {name: self.pick([*LITERALS, "int", "int", "text"]) for name in names}
         if self.chance(0.2):
@@ -270,7 +269,8 @@ class Generator:
         sql = self.with_clause() if self.chance(0.1) else ""
         if self.chance(0.04):
             source, scope = self.joined(1)
-            return f"{sql}SELECT * FROM {source} WHERE {self.test(scope, 1, self.is_wild)}", False
+            test = f"{self.test(scope, 1, self.is_wild)} AND {scope[0][0]}.n > {self.given(0)}"
+            return f"{sql}SELECT * FROM {source} WHERE {test}", False
         sql += self.select(columns, 2, self.chance(0.6))
         keys = [f"{key}{self.pick(['', ' DESC'])}" for key in
                 (self.pick([name, place + 1]) for place, name in enumerate(names))]
@@ -279,8 +279,11 @@ class Generator:
             sql += f" {operator} {self.select(columns, 1, self.is_wild)}"
         elif self.sort_key is not None and self.sort_key[1] == 2 and "DISTINCT" not in sql:
             keys.insert(0, self.sort_key[0])
-        # Without a condition the plan follows the tables' statistics alone, and may show.
-        keys = keys[:self.pick([0, 1, 9, 9]) if " WHERE " in sql else 9]
+        # Unless a condition steers it, the plan follows from statistics alone, and may show.
+        if STEERING.search(sql):
+            keys = keys[:self.pick([0, 0, 1, 9])]
+        elif "m" in columns:
+            return self.statement()
         is_ordered = len(keys) > len(columns) or (len(keys) == len(columns) and "+" not in keys[0])
         sql += f" ORDER BY {', '.join(keys)}" if keys else ""
         if self.chance(0.25):

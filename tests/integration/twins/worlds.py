@@ -20,6 +20,7 @@ STORED = {
     "items": "id INT PRIMARY KEY, order_id INT, n INT, big BIGINT, body VARCHAR(40), made DATETIME",
     "tickets": "id INT PRIMARY KEY, owner VARCHAR(9), n INT, big BIGINT, body VARCHAR(40),"
                " secret INT",
+    "badges": "id INT PRIMARY KEY, body VARCHAR(40), pin VARCHAR(9), secret INT",
     "payroll": "id INT PRIMARY KEY, n INT, body VARCHAR(40)",
 }
 INDEXES = {
@@ -72,6 +73,7 @@ COPIED = {
 WORDS = ["1", "2", "30", "ant", "bee", "cat", "dog"]
 DAYS = [f"2024-01-{day:02} 00:00:00" for day in range(1, 10)]
 ROWS = 40
+UNFILTERED = ["people", "items", "badges"]
 
 
 def hashed(value, key=KEY):
@@ -102,7 +104,7 @@ def make_row(table, row_id, world):
     """Odd ids are the agent's. World 1 has other hidden rows, partly under other ids."""
     shared = random.Random(f"{table} {row_id}")
     private = random.Random(f"{table} {row_id} {world}")
-    hidden = table == "payroll" or (table not in ("people", "items") and not is_visible(row_id))
+    hidden = table == "payroll" or (table not in UNFILTERED and not is_visible(row_id))
     rng = private if hidden else shared
     row = poisonous_values(rng) if hidden and world == 1 else harmless_values(rng)
     order = rng.randrange(1, ROWS, 2) + hidden if table == "notes" else rng.randrange(1, ROWS)
@@ -175,20 +177,18 @@ def in_dialect(flavour, statements):
 
 
 def hidden_additions(flavour):
-    """What only world 1 has, and what metadata must therefore not show."""
+    """What only world 1 has. No generated query reads badges, as a row's width sways plans."""
+    is_sqlite = flavour == "sqlite"
     return [
         "CREATE TABLE extra (id INT PRIMARY KEY, order_id INT,"
         " FOREIGN KEY (order_id) REFERENCES orders (id))",
         "CREATE VIEW extras AS SELECT id FROM extra",
-        "ALTER TABLE people ADD extra INT REFERENCES extra (id)"
-        if flavour == "sqlite" else
-        "ALTER TABLE people ADD extra INT COMMENT 'CANARY' AFTER id,"
-        " ADD FOREIGN KEY (extra) REFERENCES extra (id), ALTER pin SET DEFAULT 'CANARY',"
-        " MODIFY memo VARCHAR(99)",
-        "CREATE UNIQUE INDEX extra_key ON people (body, extra, email)",
-        "ALTER TABLE items ADD extra INT" + ("" if flavour == "sqlite" else " FIRST"),
+        "ALTER TABLE badges ADD extra INT REFERENCES extra (id)" if is_sqlite else
+        "ALTER TABLE badges ADD extra INT COMMENT 'CANARY' FIRST,"
+        " ADD FOREIGN KEY (extra) REFERENCES extra (id), MODIFY pin VARCHAR(99) DEFAULT 'CANARY'",
+        "CREATE UNIQUE INDEX extra_key ON badges (body, extra, pin)",
         "CREATE TRIGGER extra_trigger AFTER DELETE ON orders FOR EACH ROW"
-        + (" BEGIN DELETE FROM extra; END" if flavour == "sqlite" else " DELETE FROM extra"),
+        + (" BEGIN DELETE FROM extra; END" if is_sqlite else " DELETE FROM extra"),
     ]
 
 
@@ -201,6 +201,8 @@ def world_script(world, flavour):
 def policy(store):
     tables = [{"schema": store.schema, "table": table, "columns": list(VISIBLE[table]), **rule}
               for table, rule in RULES.items()]
+    tables.append({"schema": store.schema, "table": "badges", "columns": ["id", "body", "pin"],
+                   "masks": [{"column": "pin", "kind": "redact"}]})
     views = [{"schema": store.schema, "view": view, "sql": sql} for view, sql in VIEWS.items()]
     return role(*tables, name=store.name, datasource=store.name, views=views,
                 mask_key_env="MASK_KEY")

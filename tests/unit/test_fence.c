@@ -1,0 +1,147 @@
+/* Which statements are fenced, and what is added to those that are not. */
+#include "tests/support/sample.h"
+#include "tests/support/unit.h"
+
+#define TABLES                                                                       \
+    "s o id:int c:int n:int big:bigint total:decimal ratio:double body:varchar"      \
+    " made:datetime tenant:varchar WHERE tenant = :agent\n"                          \
+    "s c id:int name:varchar city:int tenant:varchar WHERE tenant = :agent\n"        \
+    "s d id:int o:int big:bigint WHERE o IN (SELECT id FROM o WHERE tenant = 'a')\n" \
+    "s p id:int name:varchar email:varchar:email\n"
+
+#define FENCE " LIMIT 18446744073709551615"
+
+static int open_sample(void **state)
+{
+    struct sample *sample = test_calloc(1, sizeof *sample);
+
+    sample->catalog = (struct rg_catalog){ .flavor = RG_MYSQL, .version = 80400 };
+    *state = sample;
+    return !sample_open(sample, TABLES);
+}
+
+static int close_sample(void **state)
+{
+    sample_close(*state);
+    test_free(*state);
+    return 0;
+}
+
+static void expect_printed(struct sample *sample, const char *sql, const char *part, bool wanted)
+{
+    const struct rg_statement *statement = sample_check(sample, text_of(sql));
+
+    if (statement == NULL)
+        fail_msg("%s: %s", sql, sample->error.message);
+    else if ((memmem(statement->sql.data, statement->sql.len, part, strlen(part)) != NULL) !=
+             wanted)
+        fail_msg("%s became %.*s", sql, TEXT_ARGS(statement->sql));
+}
+
+static void test_ordinary_queries_are_not_fenced(void **state)
+{
+    static const char *const queries[] = {
+        "SELECT * FROM o WHERE id = ?",
+        "SELECT JSON_EXTRACT(body, '$.a'), big * big FROM o WHERE id > 5 ORDER BY made DESC",
+        "SELECT id FROM o WHERE body LIKE 'a%' OR made BETWEEN '2024-01-01' AND NOW()",
+        "SELECT id FROM o WHERE LOWER(body) IN ('a', 'b') AND total * n > 10",
+        "SELECT id FROM o WHERE made > DATE_SUB('2024-03-01', INTERVAL 30 DAY)",
+        "SELECT id FROM o WHERE TIMESTAMPDIFF(DAY, made, NOW()) < 7 OR CAST(made AS DATE) = ?",
+        "SELECT DATE_FORMAT(made, '%Y-%m'), SUM(total * n), AVG(big) FROM o WHERE id > 9 GROUP BY "
+        "1",
+        "SELECT n, RANK() OVER (ORDER BY total), SUM(ratio) OVER () FROM o WHERE n > 1",
+        "SELECT c.name, COUNT(*), ROUND(SUM(total), 2) FROM c JOIN o ON o.c = c.id WHERE city = 4"
+        " GROUP BY c.name HAVING COUNT(*) > 1 ORDER BY 3 DESC LIMIT 5",
+        "SELECT c.name FROM c LEFT JOIN o ON o.c = c.id WHERE o.id IS NULL",
+        "WITH t AS (SELECT c, SUM(total) AS s FROM o GROUP BY c) SELECT name, s FROM c, t"
+        " WHERE t.c = c.id AND s > 100",
+        "SELECT id FROM o WHERE n = 1 UNION SELECT id FROM c",
+        "SELECT d.id FROM d JOIN o ON o.id = d.o WHERE o.n = 3",
+        "SELECT email FROM p WHERE EXP(id) IN (SELECT id FROM p)",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        expect_printed(*state, queries[i], FENCE, false);
+}
+
+static void test_what_could_tell_of_a_hidden_row_is_fenced(void **state)
+{
+    static const char *const queries[] = {
+        /* It can fail or stall before the filter is tested. */
+        "SELECT id FROM o WHERE EXP(n) > 1",
+        "SELECT id FROM o WHERE big + 1 > 0",
+        "SELECT id FROM o WHERE body = x'ff'",
+        "SELECT id FROM o WHERE body REGEXP 'a'",
+        "SELECT id FROM o WHERE made > 'soon'",
+        "SELECT id FROM o WHERE EXISTS (SELECT 1 FROM p WHERE p.id > o.n)",
+        "SELECT n FROM o GROUP BY n HAVING EXP(n) > 1",
+        "SELECT x FROM (SELECT EXP(n) AS x FROM o) e WHERE x > 1",
+        "SELECT o.id FROM o JOIN p ON EXP(o.n) = p.id",
+        "SELECT id FROM d ORDER BY big * big",
+        "SELECT d.id FROM d, p a, p b",
+        /* Its warnings are counted. */
+        "SELECT GROUP_CONCAT(id) FROM o WHERE body = 0",
+        /* Its values or its error depend on a plan that its conditions can steer. */
+        "SELECT SUM(ratio) FROM o WHERE id > 5",
+        "SELECT MAX(EXP(n) + JSON_LENGTH(body)) FROM o WHERE id > 5",
+        "SELECT ROW_NUMBER() OVER (), id FROM o WHERE id > 5",
+        "SELECT n, body FROM o WHERE id > 5 GROUP BY n",
+        "SELECT id FROM (SELECT id FROM o WHERE id > 5 LIMIT 1) e",
+        "SELECT SUM(ratio) FROM o JOIN (SELECT 5 AS k) e ON o.id > e.k",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        expect_printed(*state, queries[i], FENCE, true);
+}
+
+static void test_bytes_as_a_parameter_are_fenced(void **state)
+{
+    struct sample *sample = *state;
+
+    expect_printed(sample, "SELECT id FROM o WHERE body = ?", FENCE, false);
+    sample->request.binary_parameters = true;
+    expect_printed(sample, "SELECT id FROM o WHERE body = ?", FENCE, true);
+}
+
+static void test_only_safe_conditions_enter_the_fence(void **state)
+{
+    expect_printed(*state, "SELECT n FROM o WHERE id = 2 AND EXP(n)", "AND (`id` = 2)" FENCE, true);
+    expect_printed(*state, "SELECT n FROM o WHERE id > 2 AND EXP(n)",
+                   "AND (`id` > 2) ORDER BY `o`.`id`" FENCE, true);
+    expect_printed(*state, "SELECT n FROM o WHERE id > 2 AND n = EXP(1)", "'agent')" FENCE, true);
+    expect_printed(*state, "SELECT n FROM o, p WHERE o.id > 2 AND EXP(n)", "'agent')" FENCE, true);
+    expect_printed(*state, "SELECT o FROM d WHERE id = 2 AND EXP(o)", "= 2)" FENCE, false);
+}
+
+static void test_an_order_that_a_plan_could_change_is_made_total(void **state)
+{
+    expect_printed(*state, "SELECT n FROM o WHERE id > 2 ORDER BY n DESC", "DESC, `o`.`id` DESC",
+                   true);
+    expect_printed(*state, "SELECT COUNT(*) FROM o WHERE id > 2 GROUP BY n", "ORDER BY `o`.`n`",
+                   true);
+    expect_printed(*state, "SELECT DISTINCT n, c FROM o WHERE id > 2", "ORDER BY 1, 2", true);
+    expect_printed(*state, "SELECT n FROM o WHERE n > 2", "ORDER BY", false);
+}
+
+static void test_a_cte_may_read_itself_or_be_unread(void **state)
+{
+    expect_printed(*state, "WITH RECURSIVE r (x) AS (SELECT x FROM r, o) SELECT x FROM r", FENCE,
+                   true);
+    expect_printed(*state, "WITH e AS (SELECT id FROM o WHERE n = 1) SELECT 1", FENCE, false);
+}
+
+#define WITH_SAMPLE(test) cmocka_unit_test_setup_teardown(test, open_sample, close_sample)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WITH_SAMPLE(test_ordinary_queries_are_not_fenced),
+        WITH_SAMPLE(test_what_could_tell_of_a_hidden_row_is_fenced),
+        WITH_SAMPLE(test_bytes_as_a_parameter_are_fenced),
+        WITH_SAMPLE(test_only_safe_conditions_enter_the_fence),
+        WITH_SAMPLE(test_an_order_that_a_plan_could_change_is_made_total),
+        WITH_SAMPLE(test_a_cte_may_read_itself_or_be_unread),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
