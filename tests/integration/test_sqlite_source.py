@@ -116,7 +116,7 @@ def test_the_audit_store_is_no_datasource_through_a_link(gateway, tmp_path, link
     alias = tmp_path / "alias.db"
     link(gateway.folder / "audit.db", alias)
     done = cli("query", "SELECT agent FROM origins", env={"READGATE_URL": f"sqlite:{alias}"})
-    assert done.returncode != 0 and done.stdout == ""
+    assert done.returncode != 0 and done.stdout == "" and "audit store" in done.stderr
 
 
 def test_a_link_that_later_points_to_the_audit_store(tmp_path, start_gateway):

@@ -307,6 +307,9 @@ static int set_up_file(sqlite3 *db)
 {
     int status = confine_refuse_audit_store(db);
 
+    if (status == SQLITE_PERM)
+        log_warning("%s is an audit store, which cannot be a datasource",
+                    sqlite3_db_filename(db, "main"));
     return status == SQLITE_OK ? hash_function_register(db) : status;
 }
 
