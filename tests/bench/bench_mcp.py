@@ -45,7 +45,7 @@ def compare(bench, transport, readgate, dbhub):
         "DBHub": lambda: run_client(bench, "execute_sql", {}, **dbhub)})
     columns = {"Calls/s, 1 row": "1 row", "Calls/s, 100 rows": "100 rows",
                "Server CPU µs, 1 row": "1 row cpu", "Server CPU µs, 100 rows": "100 rows cpu",
-               "Peak resident MB": "megabytes"}
+               "Client CPU µs, 1 row": "1 row client cpu", "Peak resident MB": "megabytes"}
     if transport == "stdio":
         columns["ms from start to first result"] = "first_ms"
     rows = [[name, *(each[key] for key in columns.values())] for name, each in results.items()]

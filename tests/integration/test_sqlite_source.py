@@ -113,6 +113,8 @@ def test_sqlites_own_tables_cannot_be_granted(path, tmp_path):
 
 @pytest.mark.parametrize("link", [os.symlink, os.link])
 def test_the_audit_store_is_no_datasource_through_a_link(gateway, tmp_path, link):
+    # Under another name the store has no write-ahead log, and might only look empty.
+    write_file(gateway.folder / "audit.db", "PRAGMA wal_checkpoint(FULL)")
     alias = tmp_path / "alias.db"
     link(gateway.folder / "audit.db", alias)
     done = cli("query", "SELECT agent FROM origins", env={"READGATE_URL": f"sqlite:{alias}"})

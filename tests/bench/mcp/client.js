@@ -42,8 +42,11 @@ await client.listTools();
 for (const [name, what] of Object.entries(plan.calls)) {
   await repeat(what, plan.seconds / 2);
   const before = cpuMicroseconds();
+  const ownBefore = process.cpuUsage();
   const { count, rate } = await repeat(what, plan.seconds);
+  const own = process.cpuUsage(ownBefore);
   figures[name] = rate;
+  figures[`${name} client cpu`] = (own.user + own.system) / count;
   figures[`${name} cpu`] = (cpuMicroseconds() - before) / count;
 }
 figures.megabytes = Number(procFile('status').match(/VmHWM:\s*(\d+)/)[1]) / 1024;
