@@ -7,6 +7,7 @@
 
 struct gate {
     TAILQ_HEAD(, applicant) queue;
+    size_t waiting_bytes;
     struct tally tally;
 };
 
@@ -74,8 +75,11 @@ enum admission_answer admission_enter(struct admission *admission, struct applic
         gate->tally.running < applicant->max_concurrent) {
         gate->tally.running++;
         answer = ADMITTED;
+    } else if (gate != NULL && gate->waiting_bytes >= (size_t)MAX_WAITING_MB << 20) {
+        answer = ADMISSION_QUEUE_FULL;
     } else if (gate != NULL) {
         TAILQ_INSERT_TAIL(&gate->queue, applicant, link);
+        gate->waiting_bytes += applicant->bytes;
         gate->tally.waiting++;
         applicant->waiting = true;
         answer = ADMISSION_QUEUED;
@@ -87,6 +91,7 @@ enum admission_answer admission_enter(struct admission *admission, struct applic
 static void dequeue(struct gate *gate, struct applicant *applicant)
 {
     TAILQ_REMOVE(&gate->queue, applicant, link);
+    gate->waiting_bytes -= applicant->bytes;
     gate->tally.waiting--;
     applicant->waiting = false;
 }

@@ -13,6 +13,7 @@ struct applicant {
     struct loop_task admitted; /* run when its turn has come, if it had to wait */
     size_t slot;
     uint64_t max_concurrent;
+    size_t bytes; /* that it holds while it waits */
 
     bool waiting;
     TAILQ_ENTRY(applicant) link;
@@ -21,11 +22,13 @@ struct applicant {
 enum admission_answer {
     ADMITTED,
     ADMISSION_QUEUED,
+    ADMISSION_QUEUE_FULL,
     ADMISSION_OUT_OF_MEMORY,
 };
 
 enum {
-    LATENCY_BUCKETS = 14
+    MAX_WAITING_MB = 256, /* held by the calls in one agent's queue */
+    LATENCY_BUCKETS = 14,
 };
 
 struct tally {

@@ -5,7 +5,6 @@
 #include "proxy/base/clock.h"
 #include "proxy/call/check.h"
 #include "proxy/call/local.h"
-#include "proxy/call/parameters.h"
 #include "proxy/call/prepared.h"
 #include "proxy/call/record.h"
 #include "proxy/call/run.h"

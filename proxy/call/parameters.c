@@ -2,18 +2,6 @@
 
 #include "common/error.h"
 
-const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given,
-                                        size_t count)
-{
-    struct parameter *copies = ARENA_ARRAY(arena, struct parameter, count);
-
-    for (size_t i = 0; i < count && !arena->failed; i++) {
-        copies[i] = given[i];
-        copies[i].value = arena_text(arena, given[i].value);
-    }
-    return arena->failed ? NULL : copies;
-}
-
 /* Drivers send a count as an integer, as a string or, from JavaScript, as a double. */
 static bool read_count(const struct parameter *parameter, uint64_t *count)
 {

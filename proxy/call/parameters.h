@@ -7,10 +7,6 @@
 #include "common/arena.h"
 #include "proxy/wire/row.h"
 
-/* A deep copy. NULL if out of memory. */
-const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given,
-                                        size_t count);
-
 /* One for each of the statement's `parameters`, with the outermost LIMIT at most `row_limit`. NULL,
  * with `error`, if a LIMIT or OFFSET is not a whole number. */
 const struct parameter *parameters_bind(struct arena *arena, const struct rg_statement *statement,

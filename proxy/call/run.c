@@ -218,12 +218,18 @@ static bool admit(struct call *call, struct rg_error *error)
 
     call->applicant.slot = agent->slot;
     call->applicant.max_concurrent = agent->settings->limits.max_concurrent;
+    call->applicant.bytes = call_size(call);
     switch (admission_enter(call->worker->services->admission, &call->applicant)) {
     case ADMITTED:
         return start_job(call, error);
     case ADMISSION_QUEUED:
         call->wait = WAITS_FOR_ADMISSION;
         return true;
+    case ADMISSION_QUEUE_FULL:
+        error_set(error, RG_TOO_COMPLEX, "this agent's waiting queries hold more than %d MB",
+                  MAX_WAITING_MB);
+        error_set_hint(error, "wait for their answers (max_concurrent), then try again");
+        return false;
     default:
         return error_out_of_memory(error);
     }

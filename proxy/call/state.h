@@ -63,6 +63,8 @@ struct call {
 struct call *call_acquire(struct worker *worker);
 /* Gives it back, once it is answered and waits for nothing. */
 void call_release(struct call *call);
+/* The bytes that it holds for its request. */
+size_t call_size(const struct call *call);
 void turn_clear(struct turn *turn);
 
 /* Brackets every entry into the call path. Leaving goes on to the next statement, or releases the

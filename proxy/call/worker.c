@@ -128,6 +128,12 @@ struct call *call_acquire(struct worker *worker)
     return call;
 }
 
+size_t call_size(const struct call *call)
+{
+    return sizeof *call + arena_size(&call->arena) +
+           call->worker->access->plugin->workspace_size(call->workspace);
+}
+
 void turn_clear(struct turn *turn)
 {
     if (turn->grant.access != NULL)
@@ -140,11 +146,11 @@ void turn_clear(struct turn *turn)
 void call_release(struct call *call)
 {
     enum {
-        LARGEST_KEPT_WORKSPACE = 256 * 1024
+        LARGEST_KEPT_CALL = 256 * 1024
     };
     struct worker *worker = call->worker;
     /* The workspace of a large statement is large until it is used again. */
-    bool usual = worker->access->plugin->workspace_size(call->workspace) <= LARGEST_KEPT_WORKSPACE;
+    bool usual = call_size(call) <= LARGEST_KEPT_CALL;
 
     turn_clear(&call->turn);
     prepared_free(call->request.prepared);

@@ -157,3 +157,15 @@ void row_join_text(struct buffer *out, const struct row_layout *layout, const st
 {
     join(out, layout, cells, write_value_from_text);
 }
+
+const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given,
+                                        size_t count)
+{
+    struct parameter *copies = ARENA_ARRAY(arena, struct parameter, count);
+
+    for (size_t i = 0; i < count && !arena->failed; i++) {
+        copies[i] = given[i];
+        copies[i].value = arena_text(arena, given[i].value);
+    }
+    return arena->failed ? NULL : copies;
+}

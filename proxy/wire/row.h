@@ -5,6 +5,7 @@
 
 #include <readgate/statement.h>
 
+#include "common/arena.h"
 #include "proxy/wire/codec.h"
 
 enum {
@@ -53,6 +54,10 @@ struct parameter {
     uint8_t type;
     bool is_unsigned;
 };
+
+/* A deep copy. NULL if out of memory. */
+const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given,
+                                        size_t count);
 
 /* Whether the binary protocol sends a value of this type as a string, as the text protocol does. */
 bool type_is_string(uint8_t type);

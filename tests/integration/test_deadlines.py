@@ -1,4 +1,5 @@
 """Deadlines, disconnects and max_concurrent: no query outlives the wish for its answer."""
+import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -116,3 +117,19 @@ def test_query_that_ignores_kill_counts_until_it_has_ended(private_server, start
         fetch(connection, "SELECT 1")
     assert len(private_server.running_queries("3000000")) == 1
     private_server.kill()
+
+
+@pytest.mark.only("mariadb")
+def test_queue_of_large_statements_is_bounded(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop, limits={**PATIENT, "max_concurrent": 1}))
+    connections = [gateway.connect(database=shop.name) for _ in range(50)]
+    send_without_reading(connections[0], endless(700008))
+    wait_for_queries(shop, 700008, 1)
+    for connection in connections[1:]:
+        send_without_reading(connection, f"SELECT id FROM orders WHERE id IN (0{',0' * 100_000})")
+    refused, _, _ = select.select([connection._sock for connection in connections], [], [], 60)
+    with pytest.raises(pymysql.MySQLError, match="waiting queries hold more than 256 MB"):
+        next(each for each in connections if each._sock in refused)._read_query_result()
+    for connection in reversed(connections):
+        hang_up(connection)
+    assert gateway.query("SELECT COUNT(*) FROM people", database=shop.name) == [(3,)]

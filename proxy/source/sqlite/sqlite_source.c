@@ -5,7 +5,6 @@
 
 #include "common/error.h"
 #include "proxy/base/log.h"
-#include "proxy/call/parameters.h"
 #include "proxy/source/sqlite/confine.h"
 #include "proxy/source/sqlite/gathered.h"
 #include "proxy/source/sqlite/hash_function.h"
