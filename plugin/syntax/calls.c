@@ -64,6 +64,17 @@ static bool at_over(const struct parser *parser)
             token_is_name(parser_peek(parser, 1)));
 }
 
+/* Without OVER, MariaDB's LAST_VALUE gives the last of its arguments. */
+static void lack_window(struct parser *parser, struct expr *call)
+{
+    static const struct function last_argument = { .name = "LAST_VALUE", .traits = IN_MARIADB };
+
+    if (parser_in(parser, IN_MARIADB) && text_equal(call->call.name, TEXT("LAST_VALUE")))
+        call->call.function = &last_argument;
+    else
+        parser_unexpected(parser, "OVER, after a window function");
+}
+
 struct expr *read_call(struct parser *parser)
 {
     struct draft draft = begin_call(parser);
@@ -94,7 +105,7 @@ struct expr *read_call(struct parser *parser)
     if (at_over(parser))
         return read_over(parser, call);
     if ((function->traits & FUNCTION_WINDOW) != 0)
-        parser_unexpected(parser, "OVER, after a window function");
+        lack_window(parser, call);
     return call;
 }
 

@@ -303,7 +303,8 @@ static struct source *read_join_words(struct parser *parser)
     if (parser_accept(parser, TOKEN_COMMA))
         return join;
     join->natural = parser_accept(parser, KEYWORD_NATURAL);
-    if (!join->natural && parser_accept(parser, KEYWORD_STRAIGHT_JOIN)) {
+    if (parser_in(parser, join->natural ? IN_MARIADB : IN_SERVERS) &&
+        parser_accept(parser, KEYWORD_STRAIGHT_JOIN)) {
         join->join = JOIN_STRAIGHT;
     } else {
         join->join = read_join_side(parser);

@@ -198,6 +198,8 @@ struct expr *read_row_count(struct parser *parser);
 
 struct rg_text read_cast_type(struct parser *parser);
 struct rg_text read_column_type(struct parser *parser);
+/* A size, a sign, a character set and the like, after `type`. */
+struct rg_text read_type_attributes(struct parser *parser, struct rg_text type);
 struct rg_text read_charset(struct parser *parser);
 struct rg_text read_collation(struct parser *parser);
 struct rg_text read_time_unit(struct parser *parser);

@@ -13,6 +13,34 @@ static struct item **add_column(struct parser *parser, struct item **tail, struc
     return &column->next;
 }
 
+/* SHOW CREATE VIEW writes an introducer before it. */
+static struct expr *read_path(struct parser *parser)
+{
+    struct expr *path = parser_at(parser, TOKEN_WORD) && next_is(parser, TOKEN_STRING)
+                            ? accept_typed_literal(parser)
+                            : NULL;
+
+    return path != NULL ? path : read_plain_string(parser);
+}
+
+static void add_column_type(struct draft *call, struct rg_text name)
+{
+    struct parser *parser = call->parser;
+    struct rg_text choice = accept_listed(parser, "ENUM SET");
+
+    if (choice.data == NULL) {
+        draft_add_words(call, read_column_type(parser))->prefix = name;
+        return;
+    }
+    parser_expect(parser, TOKEN_OPEN);
+    draft_add_words(call, join_texts(parser, choice, "(", TEXT("")))->prefix = name;
+    do
+        draft_add(call, read_plain_string(parser));
+    while (parser_accept(parser, TOKEN_COMMA));
+    parser_expect(parser, TOKEN_CLOSE);
+    draft_add_words(call, read_type_attributes(parser, TEXT(")")));
+}
+
 static struct item **add_json_column(struct draft *call, struct item **tail)
 {
     struct parser *parser = call->parser;
@@ -22,11 +50,11 @@ static struct item **add_json_column(struct draft *call, struct item **tail)
     if (parser_accept_words(parser, "FOR ORDINALITY")) {
         draft_add_words(call, TEXT("FOR ORDINALITY"))->prefix = name;
     } else {
-        draft_add_words(call, read_column_type(parser))->prefix = name;
+        add_column_type(call, name);
         draft_accept_words(call, "EXISTS");
         if (!draft_accept_words(call, "PATH"))
             parser_unexpected(parser, "PATH");
-        draft_add(call, read_plain_string(parser));
+        draft_add(call, read_path(parser));
         add_json_fallbacks(call);
     }
     return add_column(parser, tail, name, start);
@@ -38,7 +66,7 @@ static struct item **add_json_columns(struct draft *call, struct item **tail)
     struct parser *parser = call->parser;
 
     enter_nesting(parser);
-    draft_add(call, read_plain_string(parser));
+    draft_add(call, read_path(parser));
     parser_expect_words(parser, "COLUMNS");
     parser_expect(parser, TOKEN_OPEN);
     draft_add_words(call, TEXT("COLUMNS ("));

@@ -139,7 +139,7 @@ struct rg_text read_size(struct parser *parser, struct rg_text text)
     return join_texts(parser, text, ")", TEXT(""));
 }
 
-static struct rg_text read_type_attributes(struct parser *parser, struct rg_text type)
+struct rg_text read_type_attributes(struct parser *parser, struct rg_text type)
 {
     type = read_size(parser, type);
     for (int count = 0; count < MAX_TYPE_ATTRIBUTES && parser->token->type >= TOKEN_WORD; count++) {
@@ -152,6 +152,8 @@ static struct rg_text read_type_attributes(struct parser *parser, struct rg_text
                    parser_accept_words(parser, "CHAR SET") ||
                    parser_accept_words(parser, "CHARSET")) {
             type = join_texts(parser, type, " CHARACTER SET ", read_charset(parser));
+        } else if (parser_accept_words(parser, "COLLATE DEFAULT")) {
+            type = join_texts(parser, type, " ", TEXT("COLLATE DEFAULT"));
         } else if (parser_accept(parser, KEYWORD_COLLATE)) {
             type = join_texts(parser, type, " COLLATE `", read_collation(parser));
             type = join_texts(parser, type, "`", TEXT(""));
