@@ -83,15 +83,14 @@ static bool role_denies(const struct rg_role *role, struct rg_text name)
     return false;
 }
 
-static struct rg_text nearest_function(const struct rg_role *role, struct rg_text name,
+static struct rg_text nearest_function(const struct vocabulary *vocabulary, struct rg_text name,
                                        unsigned dialects)
 {
     struct nearest nearest = { .wanted = name };
 
     for (size_t i = 0; i < function_count; i++) {
-        struct rg_text candidate = text_of(functions[i].name);
-        if ((functions[i].traits & dialects) != 0 && !role_denies(role, candidate))
-            nearest_offer(&nearest, candidate);
+        if ((functions[i].traits & dialects) != 0 && !vocabulary->denied[i])
+            nearest_offer(&nearest, text_of(functions[i].name));
     }
     return nearest.best;
 }
@@ -139,7 +138,7 @@ bool apply_function_lists(struct vocabulary *vocabulary, const struct rg_role *r
 
         if (!is_built_in(vocabulary, name))
             sound = report_name(findings, denied, "is denied, but is no built-in",
-                                nearest_function(role, name, IN_ALL));
+                                nearest_function(vocabulary, name, IN_ALL));
     }
     for (size_t i = 0; i < function_count; i++)
         vocabulary->denied[i] = role_denies(role, text_of(functions[i].name));
@@ -179,7 +178,8 @@ static void refuse_function(struct check *check, struct rg_text name, uint32_t o
     if (hint != NULL) {
         error_set_hint(check->error, "%s", hint);
     } else if (reason == NULL) {
-        struct rg_text meant = nearest_function(check->policy->role, name, 1U << check->dialect);
+        struct rg_text meant =
+            nearest_function(&check->policy->vocabulary, name, 1U << check->dialect);
         if (meant.data != NULL && !text_equal_ignoring_case(meant, name))
             error_set_hint(check->error, "did you mean %.*s?", TEXT_ARGS(meant));
     }

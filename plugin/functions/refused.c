@@ -23,6 +23,7 @@ static const struct {
     { "BM25 DEFAULT HIGHLIGHT JSON_STORAGE_FREE MATCHINFO OFFSETS ROWNUM RTREECHECK SNIPPET "
       "SQLITE_OFFSET VALUE VALUES",
       "it reads more of a table than its arguments" },
+    { "EXTRACTVALUE UPDATEXML", "malformed XML can crash MySQL" },
     { "STATEMENT_DIGEST STATEMENT_DIGEST_TEXT", "it hands the server SQL that is not checked" },
 };
 

@@ -319,6 +319,11 @@ static enum token_type scan_symbol(struct lexer *lexer, unsigned char first)
         return take(lexer, 2, TOKEN_NOT_EQUAL);
     case PAIR('=', '='):
         return take(lexer, lexer->sqlite ? 2 : 1, TOKEN_EQUAL);
+    case PAIR('!', '!'):
+    case PAIR('!', '<'):
+    case PAIR('!', '>'):
+        /* MySQL's lexer drops the second, so that !!x is !x. */
+        return take(lexer, check->dialect == RG_MYSQL ? 2 : 1, TOKEN_BANG);
     case PAIR('<', '<'):
         return take(lexer, 2, TOKEN_SHIFT_LEFT);
     case PAIR('>', '>'):

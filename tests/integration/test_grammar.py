@@ -99,6 +99,14 @@ def test_chains_of_operators_bind_as_on_the_database(worlds):
     assert assert_same_answers(worlds, operator_chains(worlds.flavour, COUNT)) > COUNT // 10
 
 
+def test_symbols_that_touch_are_cut_as_on_the_database(worlds):
+    """A few that MySQL refuses, such as 5=!0, have one meaning and are taken."""
+    runs = map("".join, itertools.product("!=<>&|+-*/%^~.#", repeat=2))
+    statements = [f"SELECT {left}{run}3 AS x" for run in runs for left in ("", "5")]
+    valid = [sql for sql in statements if worlds.expected(sql).error is None]
+    assert assert_same_answers(worlds, valid) > 50
+
+
 def join_chain(rng):
     """Joins without parentheses, whose conditions may come late."""
     parts, owed = ["u k0"], 0

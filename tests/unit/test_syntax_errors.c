@@ -73,6 +73,7 @@ static void test_side_effects_are_named(void **state)
         { IN_ALL, RG_REFUSED, "SELECT 1 + ^`sleep`(1)", "spends time" },
         { IN_SERVERS, RG_REFUSED, "SELECT ^DEFAULT(a) FROM t", "more of a table" },
         { IN_SERVERS, RG_REFUSED, "SELECT ^VALUES(a) FROM t", "more of a table" },
+        { IN_MYSQL, RG_REFUSED, "SELECT ^extractvalue(c, '/a') FROM t", "crash" },
         { IN_ALL, RG_REFUSED, "SELECT ^load_extension('x')", "files" },
         { IN_ALL, RG_REFUSED, "SELECT * FROM ^pragma_table_info('t')", "no built-in" },
         { IN_ALL, RG_REFUSED, "SELECT * FROM ^abs(1) x", "gives no table" },
