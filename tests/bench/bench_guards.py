@@ -46,6 +46,8 @@ QUERIES = {
     "fenced: lookup by key": "SELECT o.id FROM orders o WHERE o.id = 54321 AND {failing} {o}",
     "fenced: one customer": "SELECT COUNT(*) FROM orders o WHERE o.customer_id = 77"
                             " AND {failing} {o}",
+    "fenced: selective join": "SELECT COUNT(*) FROM customers c JOIN orders o"
+                              " ON o.customer_id = c.id WHERE c.city = 42 AND {failing} {o} {c}",
     "fenced: all rows": "SELECT COUNT(*) FROM orders o WHERE {failing} {o}",
 }
 TARGETS = list(QUERIES)[:3]
@@ -85,21 +87,23 @@ def settings(source, schema):
                              limits={"timeout_ms": 50000}) for name in ("open", "guarded")]}
 
 
-def milliseconds(client, sql):
-    """The median of as many runs as fit in a tenth of a second."""
-    times = []
-    while sum(times) < 0.1:
-        start = time.perf_counter()
-        client.query(sql)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+def milliseconds(runs):
+    """The median of each client and statement, taking turns for a quarter of a second."""
+    times = {name: [] for name in runs}
+    while sum(map(sum, times.values())) < 0.25:
+        for name, (client, sql) in runs.items():
+            start = time.perf_counter()
+            client.query(sql)
+            times[name].append(time.perf_counter() - start)
+    return {name: 1000 * statistics.median(samples) for name, samples in times.items()}
 
 
 def compare(bench, by_hand, guarded, form):
-    written = form(o="AND o.tenant = 'acme'", c="AND c.tenant = 'acme'")
-    assert sorted(by_hand.query(written).rows) == sorted(guarded.query(form(o="", c="")).rows) != []
-    times = bench.interleave({"by hand": lambda: milliseconds(by_hand, written),
-                              "guarded": lambda: milliseconds(guarded, form(o="", c=""))})
+    runs = {"by hand": (by_hand, form(o="AND o.tenant = 'acme'", c="AND c.tenant = 'acme'")),
+            "guarded": (guarded, form(o="", c=""))}
+    expected, found = (sorted(client.query(sql).rows) for client, sql in runs.values())
+    assert found == expected != []
+    times = bench.median([milliseconds(runs) for _ in range(bench.rounds)])
     return [*times.values(), times["guarded"] / times["by hand"]]
 
 
