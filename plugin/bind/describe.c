@@ -42,21 +42,24 @@ void note_masked_outputs(struct check *check, const struct query *query)
 static bool describe_read(struct check *check, struct rg_read *read, const struct source *first)
 {
     const struct rg_table *table = first->table->table;
-    const char **columns = check_alloc(check, (table->column_count + 1) * sizeof *columns);
+    size_t width = table->column_count;
+    const char **columns = check_alloc(check, (width + 1) * (sizeof *columns + sizeof(bool)));
+    size_t count = 0;
 
     if (columns == NULL)
         return false;
-    for (const struct source *source = first; source != NULL; source = source->next_table) {
-        for (size_t i = 0; source->table->table == table && i < table->column_count; i++) {
-            if (source->used[i])
-                columns[i] = table->columns[i].name;
-        }
+
+    bool *used = memcpy(columns + width + 1, first->used, width);
+    for (const struct source *other = first->next_table; other != NULL; other = other->next_table) {
+        for (size_t i = 0; other->table->table == table && i < width; i++)
+            used[i] |= other->used[i];
     }
-    *read = (struct rg_read){ .table = table, .columns = columns };
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (columns[i] != NULL)
-            columns[read->column_count++] = columns[i];
+    /* Without a branch, which could not be predicted. */
+    for (size_t i = 0; i < width; i++) {
+        columns[count] = table->columns[i].name;
+        count += used[i];
     }
+    *read = (struct rg_read){ table, columns, count };
     return true;
 }
 

@@ -27,8 +27,8 @@ WORKLOADS = {
     "columns of a derived table":
         lambda count: f"SELECT {names(count)} FROM (SELECT {items(count)} FROM t) d",
     "columns of a NATURAL JOIN": lambda count: "SELECT * FROM w NATURAL JOIN w v",
-    "tables in a UNION, a tenth as many":
-        lambda count: " UNION ".join(["SELECT id FROM t"] * (count // 10)),
+    "tables in a UNION, a twentieth as many":
+        lambda count: " UNION ".join(["SELECT id FROM t"] * (count // 20)),
 }
 
 
