@@ -70,7 +70,8 @@ struct column {
 struct merge {
     const struct source *join; /* the outermost that merged it; or NULL */
     const struct expr *value;  /* what its bare name means instead (SQLite); or NULL */
-    bool dropped;              /* its bare name means the column on the other side */
+    /* If set, its bare name means the column on the other side. */
+    const struct merged_column *dropped_in;
 };
 
 enum lookup_result {

@@ -133,7 +133,8 @@ static inline enum lookup_result find_with(column_finder *find, struct binder *b
         if ((qualifier != NULL && !source_has_name(binder, source, qualifier)) ||
             !find(binder, source, name, &column))
             continue;
-        if (qualifier == NULL && source->merges != NULL && source->merges[column.index].dropped)
+        if (qualifier == NULL && source->merges != NULL &&
+            source->merges[column.index].dropped_in != NULL)
             continue;
         if (result == FOUND)
             return AMBIGUOUS;

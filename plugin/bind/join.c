@@ -9,6 +9,7 @@
 struct merged_column {
     struct column kept;
     struct column dropped;
+    const struct expr *value; /* that of `kept`, just after this join */
     struct merged_column *next;
 };
 
@@ -52,7 +53,7 @@ static bool list_leaf(struct listener *listener, struct source *leaf, bool with_
 
     for (struct column column = first_column(leaf); column_exists(&column); next_column(&column)) {
         struct merge merge = merge_of(&column);
-        if (!with_merged && (merge.dropped || (merge.join != NULL && !stays_in_place)))
+        if (!with_merged && (merge.dropped_in != NULL || (merge.join != NULL && !stays_in_place)))
             continue;
         if (column.declared != NULL && column.declared->invisible && !listener->with_invisible)
             continue;
@@ -70,7 +71,8 @@ static bool list_tree(struct listener *listener, struct source *tree, bool in_me
     for (const struct merged_column *merged = tree->merged;
          merged != NULL && listener->binder->dialect != RG_SQLITE; merged = merged->next) {
         struct merge merge = merge_of(&merged->kept);
-        if (merge.join == tree && !merge.dropped && !listener->column(listener, &merged->kept))
+        if (merge.join == tree && merge.dropped_in == NULL &&
+            !listener->column(listener, &merged->kept))
             return false;
     }
 
@@ -179,7 +181,7 @@ static struct expr *new_pair(struct binder *binder, const struct source *join,
 
 /* Returns the comparison that joins the two, or NULL. */
 static struct expr *merge_pair(struct binder *binder, const struct source *join,
-                               const struct merged_column *pair)
+                               struct merged_column *pair)
 {
     struct expr *equal = new_pair(binder, join, &pair->kept, &pair->dropped);
     struct merge *kept = edit_merge(binder, &pair->kept);
@@ -202,7 +204,8 @@ static struct expr *merge_pair(struct binder *binder, const struct source *join,
         kept->value = either;
     }
     kept->join = dropped->join = join;
-    dropped->dropped = true;
+    dropped->dropped_in = pair;
+    pair->value = kept->value;
     return equal;
 }
 
@@ -214,7 +217,7 @@ bool merge_columns(struct binder *binder, struct source *join)
     if (!check_using(binder, join) ||
         !list_tree(&merger.listener, is_reversed(binder, join) ? join->right : join->left, true))
         return false;
-    for (const struct merged_column *pair = join->merged; pair != NULL; pair = pair->next) {
+    for (struct merged_column *pair = join->merged; pair != NULL; pair = pair->next) {
         *end = merge_pair(binder, join, pair);
         if (*end == NULL)
             return false;
@@ -243,7 +246,10 @@ static bool add_item(struct listener *listener, const struct column *column)
         return false;
     item->start = expr->start = expander->star->start;
     item->end = expr->end = expander->star->end;
-    set_bare_column(expr, column);
+    /* On SQLite a later RIGHT or FULL JOIN that merges the name fills in this side too. */
+    const struct merged_column *pair = merge_of(column).dropped_in;
+    bool is_filled_in = pair != NULL && merge_of(&pair->kept).value != pair->value;
+    set_bare_column(expr, is_filled_in ? &pair->kept : column);
     item->expr = expr;
     item->label = column_name(column);
     /* SQLite lets ORDER BY name these as it does aliases. */
