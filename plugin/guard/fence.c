@@ -17,6 +17,7 @@ struct guards {
     bool all_plain;
     bool any_ordered;
     bool any_own_sql;
+    bool any_joining_filter;
 };
 
 static bool is_no_subquery(void *context, struct query *query)
@@ -32,6 +33,12 @@ bool is_single_table(const struct query *query)
            query->from->kind == SOURCE_TABLE && visit_query((struct query *)query, &visitor);
 }
 
+/* Its rows may arrive in the order of another table, or of the hidden column that joins the two. */
+static bool has_joining_filter(const struct guard *guard)
+{
+    return guard->filter != NULL && !guard->is_plain && !guard->stored->is_view;
+}
+
 static struct guards sum_guards(const struct check *check)
 {
     struct guards sum = { .all_plain = true };
@@ -43,6 +50,7 @@ static struct guards sum_guards(const struct check *check)
         sum.hazards |= guard->hazards;
         sum.all_plain &= guard->is_plain;
         sum.any_ordered |= guard->is_ordered;
+        sum.any_joining_filter |= has_joining_filter(guard);
         sum.any_own_sql |= guard_has_own_sql(guard);
     }
     return sum;
@@ -150,7 +158,7 @@ bool needs_fences(struct check *check, struct query *query)
         return true;
 
     bool is_steered = sorts_late ? survey.condition_has_indexed_column && !is_one_row
-                                 : survey.condition_has_constant;
+                                 : survey.condition_has_constant || guards.any_joining_filter;
     /* Even a plan that follows from statistics alone is hidden where that costs nothing. */
     if (!is_steered && sorts_late && !is_one_row && query->order_by != NULL &&
         choose_tie_break(check, query) == TIES_BY_PRIMARY_KEYS)
@@ -256,6 +264,8 @@ void narrow_fence(struct check *check, const struct query *root, const struct so
     const struct guard *guard = source->table->guard;
     struct source_plan *plan = source->guard_plan;
 
+    if (has_joining_filter(guard))
+        plan->sorted_by = primary_index(guard->stored);
     if (guard_hides_rows(guard) &&
         (!guard->is_plain || (guard->hazards & telling_hazards(check)) != 0))
         return;

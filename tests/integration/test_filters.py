@@ -19,6 +19,10 @@ CREATE TABLE numbers (id INT PRIMARY KEY);
 INSERT INTO numbers VALUES (1), (2), (3), (4);
 CREATE TABLE details (id INT PRIMARY KEY, order_id INT);
 INSERT INTO details VALUES (11, 1), (12, 2), (13, 3);
+CREATE TABLE parcels (id INTEGER PRIMARY KEY, order_id INT);
+CREATE INDEX parcels_order ON parcels (order_id);
+INSERT INTO parcels SELECT a.id * 100 + b.id * 10 + c.id, 2 FROM numbers a, numbers b, numbers c;
+INSERT INTO parcels VALUES (1, 3), (2, 1), (3, 3);
 CREATE TABLE events (id INT PRIMARY KEY, level INT, made TIMESTAMP NULL);
 INSERT INTO events VALUES (1, 1, '2024-01-01 23:00:00'), (2, 7, '2024-01-02 01:00:00');
 CREATE TABLE staff (id INT PRIMARY KEY, salary INT, bonus INT, grade INT, note VARCHAR(200));
@@ -60,6 +64,8 @@ def reader(store):
         table("numbers", ["id"]),
         table("details", ["id"],
               filter="order_id IN (SELECT id FROM orders WHERE region = :region)"),
+        table("parcels", ["id"], allow_indexes=["parcels_order"],
+              filter="order_id IN (SELECT id FROM orders WHERE id IN (1, 3))"),
         table("events", ["id"], filter="level <= :level OR made < '2024-01-02'"),
         table("staff", ["id", "bonus"], masks=[{"column": "bonus", "kind": "redact"}]),
         views=[
@@ -209,7 +215,7 @@ def test_explain_is_refused_on_guarded_tables_only(eu):
         assert ask(eu, f"EXPLAIN SELECT id FROM {table}").error.number == 1227
 
 
-@pytest.mark.parametrize("table", ["staff", "badges"])
+@pytest.mark.parametrize("table", ["staff", "badges", "parcels"])
 def test_rows_do_not_arrive_in_the_order_of_a_concealed_column(eu, table):
     assert ids(eu, f"SELECT id FROM {table}") == [1, 2, 3]
     assert eu.query(f"SELECT GROUP_CONCAT(id) FROM {table}").rows == [(b"1,2,3",)]
