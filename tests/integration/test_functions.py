@@ -81,3 +81,10 @@ def test_a_stored_function_never_runs(flavour, server_of):
             for call in f"{name}(1)", f"{name} (1)", f"`{name}`(1)", f"{{db}}.{name}(1)":
                 assert (b"777",) not in worlds.got(f"SELECT {call}").rows
             assert worlds.full.run(f"SELECT {worlds.full.name}.{name}(1)") == [(777,)]
+
+
+def test_the_manual_lists_each_function_and_marks_the_strict_ones():
+    manual = (ROOT / "docs/functions.md").read_text("utf-8")
+    listed = re.findall(r"(\*\*)?\b([A-Z][A-Z0-9_]*)\b", manual[manual.index("## Aggregates"):])
+    marked = {("**" if "STRICT" in traits else "", name) for name, traits in ROWS}
+    assert set(listed) == marked
