@@ -7,7 +7,7 @@
 
 enum {
     TYPE_SIZE = 2,
-    TYPE_FLAG_UNSIGNED = 0x80,
+    TYPE_FLAG_UNSIGNED = 0x8000,
     /* About the least that a buffer allocates. */
     LONG_DATA_OVERHEAD = 320,
 };
@@ -60,14 +60,14 @@ static bool read_types(struct bindings *bindings, struct reader *arguments, stru
     if (reader_uint(arguments, 1) == 0)
         return bindings->types != NULL || mismatch(bindings, error);
 
-    struct rg_text types = reader_bytes(arguments, bindings->count * TYPE_SIZE);
-    if (arguments->failed)
+    if (arguments->left < bindings->count * TYPE_SIZE)
         return mismatch(bindings, error);
     if (bindings->types == NULL)
-        bindings->types = malloc(types.len);
+        bindings->types = calloc(bindings->count, sizeof *bindings->types);
     if (bindings->types == NULL)
         return error_out_of_memory(error);
-    memcpy(bindings->types, types.data, types.len);
+    for (size_t i = 0; i < bindings->count; i++)
+        bindings->types[i] = (uint16_t)reader_uint(arguments, TYPE_SIZE);
     return true;
 }
 
@@ -88,10 +88,10 @@ static void decode_string(struct parameter *parameter, enum charset charset, str
 static struct parameter read_parameter(const struct bindings *bindings, size_t index, bool is_null,
                                        struct reader *arguments)
 {
-    const char *type = bindings->types + index * TYPE_SIZE;
+    uint16_t type = bindings->types[index];
     struct parameter parameter = {
-        .type = (uint8_t)type[0],
-        .is_unsigned = (type[1] & TYPE_FLAG_UNSIGNED) != 0,
+        .type = (uint8_t)type,
+        .is_unsigned = (type & TYPE_FLAG_UNSIGNED) != 0,
     };
 
     if (bindings->long_data != NULL && bindings->long_data[index].data != NULL) {

@@ -11,7 +11,7 @@
 /* What a statement remembers between commands. Zero it and set `count`. */
 struct bindings {
     size_t count;
-    char *types;              /* two bytes each; NULL until the client has sent them */
+    uint16_t *types;          /* NULL until the client has sent them */
     struct buffer *long_data; /* one each, without memory if unused; NULL if all are */
     size_t long_data_len;
 };

@@ -209,6 +209,19 @@ static struct statement *require_statement(struct client *client, const struct r
     return statement;
 }
 
+static uint64_t fingerprint_of(struct client *client, const struct statement *statement)
+{
+    return prepared_fingerprint(client->shard->worker, client->session, statement->prepared);
+}
+
+static void open_cursor(struct client *client, struct statement *statement,
+                        const struct call_request *request)
+{
+    statement->cursor.generation = client->shard->worker->access->generation;
+    statement->cursor.fingerprint = fingerprint_of(client, statement);
+    results_open_cursor(client, statement, request);
+}
+
 static void handle_execute(struct client *client, struct reader *arguments)
 {
     uint64_t id = reader_uint(arguments, 4);
@@ -231,10 +244,32 @@ static void handle_execute(struct client *client, struct reader *arguments)
     if (!long_data_check(statement, &error) || request.parameters == NULL)
         reply_error(client, &error);
     else if (wants_cursor)
-        results_open_cursor(client, statement, &request);
+        open_cursor(client, statement, &request);
     else
         results_run(client, &request);
     long_data_drop(&client->statements, statement);
+}
+
+/* Rows that were gathered under an earlier policy are given only if it would give them now. */
+static bool check_cursor(struct client *client, struct statement *statement, struct rg_error *error)
+{
+    struct cursor *cursor = &statement->cursor;
+    uint64_t generation = client->shard->worker->access->generation;
+
+    if (!cursor->open) {
+        error_set(error, RG_INVALID_QUERY, "The statement (%" PRIu32 ") has no open cursor",
+                  statement->id);
+        error_set_number(error, ER_STMT_HAS_NO_OPEN_CURSOR, "HY000");
+        return false;
+    }
+    if (cursor->generation != generation &&
+        (cursor->fingerprint == 0 || cursor->fingerprint != fingerprint_of(client, statement))) {
+        error_set(error, RG_REFUSED, "the policy has changed since the cursor was opened");
+        error_set_hint(error, "execute the statement again");
+        return false;
+    }
+    cursor->generation = generation;
+    return true;
 }
 
 static void handle_fetch(struct client *client, struct reader *arguments)
@@ -246,9 +281,8 @@ static void handle_fetch(struct client *client, struct reader *arguments)
 
     if (statement == NULL)
         return;
-    if (!statement->cursor.open) {
-        error_set(&error, RG_INVALID_QUERY, "The statement (%" PRIu64 ") has no open cursor", id);
-        error_set_number(&error, ER_STMT_HAS_NO_OPEN_CURSOR, "HY000");
+    if (!check_cursor(client, statement, &error)) {
+        cursor_close(&client->statements, statement);
         reply_error(client, &error);
         return;
     }

@@ -11,6 +11,8 @@ struct cursor {
     struct buffer rows; /* length-encoded payloads */
     size_t fetched;     /* bytes of `rows` */
     size_t last_row_at;
+    uint64_t generation;  /* of the last access that is known to allow its rows */
+    uint64_t fingerprint; /* of the statement under that access */
     uint16_t warning_count;
     bool open;
     bool too_large;

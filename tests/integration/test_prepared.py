@@ -256,3 +256,17 @@ def test_statement_is_checked_again_after_a_reload(shop, start_gateway):
 
         gateway.reload(simple_settings(shop))
         assert len(client.execute(emails).rows) == 3
+
+
+def test_reload_closes_the_cursors_whose_rows_it_revokes(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop))
+    with raw_connect(gateway, shop.name) as client:
+        statements = [client.prepare(sql) for sql in (
+            "SELECT id FROM payroll", "SELECT id FROM people", "SHOW TABLES",
+            "SELECT id FROM orders LIMIT 3")]
+        cursors = [(each, client.execute(each, cursor=True).columns) for each in statements]
+        gateway.reload(simple_settings(shop, table(shop, "people", filter="id < 3"),
+                                       table(shop, "orders")))
+        replies = [client.fetch(*cursor, 9, check=False) for cursor in cursors]
+        assert [(number_of(reply), len(reply.rows)) for reply in replies] == [
+            (1227, 0), (1227, 0), (1227, 0), (None, 3)]
