@@ -21,18 +21,6 @@ def gateway(shop):
         yield running
 
 
-@pytest.fixture
-def client(gateway, shop):
-    with raw_connect(gateway, shop.name) as connected:
-        yield connected
-
-
-@pytest.fixture
-def direct(shop):
-    with raw_connect(shop.server, shop.name) as connected:
-        yield connected
-
-
 def is_usable(client):
     return client.query("SELECT 7").rows == [(b"7",)]
 

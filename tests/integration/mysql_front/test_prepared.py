@@ -26,20 +26,8 @@ def gateway(shop):
 
 
 @pytest.fixture
-def client(gateway, shop):
-    with raw_connect(gateway, shop.name) as connected:
-        yield connected
-
-
-@pytest.fixture
 def cutter(gateway, shop):
     with raw_connect(gateway, shop.name, "cutter") as connected:
-        yield connected
-
-
-@pytest.fixture
-def direct(shop):
-    with raw_connect(shop.server, shop.name) as connected:
         yield connected
 
 
