@@ -2,6 +2,7 @@
 #include "proxy/call/call.h"
 
 #include "common/error.h"
+#include "common/map.h"
 #include "proxy/base/clock.h"
 #include "proxy/call/check.h"
 #include "proxy/call/local.h"
@@ -199,6 +200,26 @@ void call_prepare(struct worker *worker, struct caller *caller, struct session *
     if (call != NULL)
         call->prepares = true;
     begin(call, caller);
+}
+
+uint64_t prepared_fingerprint(struct worker *worker, struct session *session,
+                              struct prepared *prepared)
+{
+    struct call *call = open_call(worker, session, &(struct call_request){ .prepared = prepared });
+    uint64_t fingerprint = 0;
+    struct rg_error error;
+
+    if (call == NULL)
+        return 0;
+    call->prepares = true;
+    if (take_grant(call, &error) && check_turn(call, &error)) {
+        const struct rg_statement *statement = call->turn.statement;
+        /* Only a query's SQL holds all of the policy that bears on its rows. */
+        fingerprint = statement->kind == RG_KIND_QUERY ? text_hash(statement->sql) | 1
+                                                       : worker->access->generation;
+    }
+    call_leave(call);
+    return fingerprint;
 }
 
 static bool allow_lookup(struct call *call, uint64_t bytes, struct rg_error *error)

@@ -93,6 +93,10 @@ void call_abandon(struct caller *caller);
 size_t prepared_placeholder_count(const struct prepared *prepared);
 /* The bytes that it holds. */
 size_t prepared_size(const struct prepared *prepared);
+/* Equal under two accesses only if the statement may see the same under both. 0 if it is refused.
+ */
+uint64_t prepared_fingerprint(struct worker *worker, struct session *session,
+                              struct prepared *prepared);
 /* A call that is executing it keeps it alive. Accepts NULL. */
 void prepared_free(struct prepared *prepared);
 

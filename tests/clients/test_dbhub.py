@@ -12,7 +12,7 @@ CONFIGURATION = """
 [[sources]]
 id = "store"
 dsn = "{dsn}"
-query_timeout = 2
+query_timeout = 3
 
 [[tools]]
 name = "execute_sql"

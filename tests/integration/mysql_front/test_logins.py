@@ -4,6 +4,7 @@ import select
 import socket
 import ssl
 import struct
+import time
 
 import pytest
 from pymysql.constants import CLIENT
@@ -177,24 +178,23 @@ def test_failed_change_of_user_ends_the_connection(gateway):
         assert client.is_closed_by_peer()
 
 
-def start_login(client, user, password):
-    client.write_packet(client.login_packet(user, password))
-    return client
+def start_logins(clients, user, password):
+    for client in clients:
+        client.write_packet(client.login_packet(user, password))
 
 
-def test_guessing_holds_back_the_verdicts_for_that_name_alone(greeted):
-    for _ in range(FREE_FAILURES + 30):
-        start_login(greeted(), "guessed", "wrong")
-    held = start_login(greeted(), "guessed", SECRET)
+def test_guessing_holds_back_even_the_right_verdict(greeted):
+    start_logins([greeted() for _ in range(FREE_FAILURES + 8)], "guessed", "wrong")
     assert greeted().log_in("agent").error is None
-    assert not select.select([held.socket], [], [], 0)[0]
-    assert held.finish_login(SECRET).error is None
+    asked_at = time.monotonic()
+    assert greeted().log_in("guessed").error is None
+    assert time.monotonic() - asked_at > 0.09
 
 
 def test_flood_of_guesses_gets_no_verdicts(greeted):
-    for _ in range(400):
-        start_login(greeted(), "flooded", "wrong")
-    last = [start_login(greeted(), "flooded", SECRET) for _ in range(20)]
+    guesses, last = [greeted() for _ in range(400)], [greeted() for _ in range(20)]
+    start_logins(guesses, "flooded", "wrong")
+    start_logins(last, "flooded", SECRET)
     ready, _, _ = select.select([client.socket for client in last], [], [], 60)
     with pytest.raises(ServerError, match="too many failed logins"):
         next(client for client in last if client.socket in ready).finish_login(SECRET)

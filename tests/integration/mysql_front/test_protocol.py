@@ -185,8 +185,9 @@ def test_parameter_of_several_packets(client):
 
 def test_wait_timeout_closes_an_idle_connection_and_not_a_busy_one(client, gateway, shop):
     with raw_connect(gateway, shop.name) as busy:
-        busy.query("SET wait_timeout = 1, max_execution_time = 1200")
-        busy.send(command(Command.QUERY, ENDLESS + "710002"))
+        busy.send(command(Command.QUERY, "SET wait_timeout = 1, max_execution_time = 1200"),
+                  command(Command.QUERY, ENDLESS + "710002"))
+        busy.read_reply()
         client.query("SET wait_timeout = 1")
         assert client.is_closed_by_peer()
         assert busy.read_reply(check=False).error.number == 3024
