@@ -117,7 +117,8 @@ static bool open_parts(struct audit *audit, const struct audit_settings *setting
     audit->ledger_path = folder != NULL ? arena_printf(&audit->memory, "%s/ledger", folder) : NULL;
     audit->scratches = ARENA_ARRAY(&audit->memory, struct scratch, audit->host.worker_count);
     audit->readers = reader_pool_new(&(struct reader_pool_config){ .path = path });
-    if (audit->ledger_path == NULL || audit->scratches == NULL || audit->readers == NULL)
+    if (folder == NULL || audit->ledger_path == NULL || audit->scratches == NULL ||
+        audit->readers == NULL)
         return error_out_of_memory(error);
     if (!make_folder(folder, audit->ledger_path, path))
         return error_set(error, RG_AUDIT_UNAVAILABLE, "cannot create %s: %s", folder,

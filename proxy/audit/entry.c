@@ -123,6 +123,7 @@ static void write_parameters(struct buffer *out, const struct audit_record *reco
     for (size_t i = 0; i < record->parameter_count; i++) {
         const struct parameter *parameter = &record->parameters[i];
         enum parameter_form form = parameter->is_unsigned ? FORM_UNSIGNED : FORM_SIGNED;
+        bool is_null = parameter->value.data == NULL;
         size_t taken = out->len - opened + MAX_FIELD_OVERHEAD;
 
         /* Only a string may be cut short. */
@@ -131,8 +132,8 @@ static void write_parameters(struct buffer *out, const struct audit_record *reco
             break;
         }
         buffer_append_byte(out, parameter->type);
-        buffer_append_byte(out, (int)(parameter->value.data == NULL ? FORM_NULL : form));
-        write_bounded(out, parameter->value, MAX_RECORDED_TEXT - taken, cut);
+        buffer_append_byte(out, (int)(is_null ? FORM_NULL : form));
+        write_bounded(out, is_null ? TEXT("") : parameter->value, MAX_RECORDED_TEXT - taken, cut);
     }
     field_close(out, opened);
 }

@@ -17,15 +17,12 @@
 enum {
     BUCKET_ACCOUNTS = 16,
     BUCKET_SIZE = BUCKET_ACCOUNTS * sizeof(struct account),
-    /* The kernel maps this much around a page that is read. The header and level 0 take one each;
-     * every further level is four times the one before. */
-    WINDOW_SIZE = 64 << 10,
+    /* The header and level 0 take this much each; every further level is four times the last. */
+    UNIT_SIZE = 64 << 10,
     MAX_LEVELS = 6,
-    WINDOW_COUNT = 1 + ((1 << 2 * MAX_LEVELS) - 1) / 3,
-    MAX_RESIDENT_WINDOWS = 32,
+    SMALL_LEVELS = 3,
+    ADDITIONS_BETWEEN_DROPS = 32,
 };
-
-#define MAPPED_SIZE ((size_t)WINDOW_COUNT * WINDOW_SIZE)
 
 struct header {
     uint64_t magic;
@@ -38,13 +35,12 @@ struct accounts {
     struct header *header;
     pthread_mutex_t lock;
     unsigned lock_depth;
-    atomic_bool resident[WINDOW_COUNT];
-    atomic_uint resident_count;
+    unsigned additions;
 };
 
 static size_t level_offset(uint64_t level)
 {
-    return (1 + (((size_t)1 << 2 * level) - 1) / 3) * WINDOW_SIZE;
+    return (1 + (((size_t)1 << 2 * level) - 1) / 3) * UNIT_SIZE;
 }
 
 void accounts_lock(struct accounts *accounts)
@@ -94,11 +90,12 @@ static bool set_up(struct accounts *accounts)
 
 static bool map_file(struct accounts *accounts)
 {
-    void *memory = mmap(NULL, MAPPED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, accounts->fd, 0);
+    void *memory =
+        mmap(NULL, level_offset(MAX_LEVELS), PROT_READ | PROT_WRITE, MAP_SHARED, accounts->fd, 0);
 
     if (memory == MAP_FAILED)
         return false;
-    (void)madvise(memory, MAPPED_SIZE, MADV_RANDOM);
+    (void)madvise(memory, level_offset(MAX_LEVELS), MADV_RANDOM);
     accounts->header = memory;
 
     accounts_lock(accounts);
@@ -134,33 +131,27 @@ void accounts_close(struct accounts *accounts)
     if (accounts == NULL)
         return;
     if (accounts->header != NULL)
-        munmap(accounts->header, MAPPED_SIZE);
+        munmap(accounts->header, level_offset(MAX_LEVELS));
     if (accounts->fd >= 0)
         close(accounts->fd);
     pthread_mutex_destroy(&accounts->lock);
     free(accounts);
 }
 
-/* Keeps the process small however large the file is. Dropped pages come back when touched. */
-static void note_touched(struct accounts *accounts, size_t window)
+/* Keeps the process small however many accounts are made. Dropped pages come back when touched. */
+static void count_addition(struct accounts *accounts)
 {
-    if (accounts->resident[window])
-        return;
-    if (++accounts->resident_count > MAX_RESIDENT_WINDOWS) {
-        accounts->resident_count = 0;
-        for (size_t i = 0; i < WINDOW_COUNT; i++)
-            atomic_store_explicit(&accounts->resident[i], false, memory_order_relaxed);
-        (void)madvise(accounts->header, MAPPED_SIZE, MADV_DONTNEED);
-    }
-    accounts->resident[window] = true;
+    if (++accounts->additions % ADDITIONS_BETWEEN_DROPS == 0 &&
+        accounts->header->level_count > SMALL_LEVELS)
+        (void)madvise((char *)accounts->header + level_offset(SMALL_LEVELS),
+                      level_offset(MAX_LEVELS) - level_offset(SMALL_LEVELS), MADV_DONTNEED);
 }
 
 static struct account *find_bucket(struct accounts *accounts, const uint64_t key[2], uint64_t level)
 {
-    size_t bucket_count = ((size_t)WINDOW_SIZE << 2 * level) / BUCKET_SIZE;
+    size_t bucket_count = ((size_t)UNIT_SIZE << 2 * level) / BUCKET_SIZE;
     size_t offset = level_offset(level) + (key[1] >> 8 * level) % bucket_count * BUCKET_SIZE;
 
-    note_touched(accounts, offset / WINDOW_SIZE);
     return (void *)((char *)accounts->header + offset);
 }
 
@@ -202,6 +193,7 @@ static struct account *add_account(struct accounts *accounts, const uint64_t key
         header->level_count++;
         slot = find_slot(accounts, key);
     }
+    count_addition(accounts);
     slot->key[1] = key[1];
     slot->used_at = minute;
     slot->as_of = 0;

@@ -3,7 +3,7 @@
 #include "proxy/base/log.h"
 #include "proxy/cli/audit.h"
 
-static int print_outcome(const char *run_id, const struct cancel_outcome *outcome)
+static int print_outcome(const char *path, const char *run_id, const struct cancel_outcome *outcome)
 {
     struct buffer out = { 0 };
 
@@ -17,7 +17,7 @@ static int print_outcome(const char *run_id, const struct cancel_outcome *outcom
         return EXIT_FAILED;
     }
     if (!outcome->run_is_known)
-        cli_note("no call of this run is recorded; check its id with 'readgate audit list'");
+        cli_note("%s has no call of this run; check its id with 'readgate audit list'", path);
     return exit_code;
 }
 
@@ -25,15 +25,16 @@ static int cancel(const char *config, const char *run_id)
 {
     struct cancel_outcome outcome;
     struct rg_error error;
-    struct rg_error unused;
     struct search *search = cli_open_store(config, &error);
 
     if (search == NULL)
         return cli_fail(&error);
 
-    bool cancelled = operator_cancel(search_path(search), text_of(run_id), &outcome, &error);
-    (void)!search_close(search, &unused);
-    return cancelled ? print_outcome(run_id, &outcome) : cli_fail(&error);
+    const char *path = search_path(search);
+    int exit_code = operator_cancel(path, text_of(run_id), &outcome, &error)
+                        ? print_outcome(path, run_id, &outcome)
+                        : cli_fail(&error);
+    return search_close(search, &error) ? exit_code : cli_fail(&error);
 }
 
 int command_cancel(int argc, char **argv)

@@ -184,7 +184,8 @@ def test_filters_and_show(gateway, shop):
     assert "newest 2" in listed.stderr
     shown = gateway.cli("audit", "show", first["invocation_id"]).stdout
     assert re.search(r"^sql +SELECT 1 FROM orders LIMIT 1$", shown, re.MULTILINE)
-    assert json.loads(gateway.cli("audit", "show", "--json", first["invocation_id"]).stdout) == first
+    as_json = gateway.cli("audit", "show", "--json", first["invocation_id"]).stdout
+    assert json.loads(as_json) == first
 
 
 @pytest.mark.parametrize("arguments, status, complaint", [
@@ -274,7 +275,8 @@ def test_report_answers_who_read_what_and_what_was_refused(gateway, shop, tmp_pa
     assert re.findall(r"(\w+) <b>(\d+)</b></span>", source) == [
         ("succeeded", "2"), ("rejected", "3"), ("timed_out", "1")]
     assert [row[:4] for row in rows["tables"]] == [
-        ["agent", f"{shop.name}.people|name, id", "6", "2"], ["", f"{shop.name}.orders|id", "0", "1"]]
+        ["agent", f"{shop.name}.people|name, id", "6", "2"],
+        ["", f"{shop.name}.orders|id", "0", "1"]]
     assert [(calls, text.split("|")[1], who) for calls, text, who in rows["refusals"]] == [
         ("2", "SELECT 2 FROM payroll", "agent"), ("1", "DROP TABLE people", "cutter")]
     assert rows["slowest"][0][1] == "timed_out" and ENDLESS in rows["slowest"][0][3]

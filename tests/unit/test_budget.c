@@ -1,5 +1,6 @@
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "proxy/base/clock.h"
 #include "proxy/budget/budget.h"
@@ -223,6 +224,28 @@ static void growing_ledger_forgets_no_run(void **state)
     ledger_free(ledger);
 }
 
+/* The ledger is full from about 1,400,000 runs on. */
+static void invented_runs_displace_no_hourly_budget(void **state)
+{
+    const struct agent_settings idle = { .identity.agent = "a", .hourly_budget.calls = 2 };
+    const struct agent_settings flooding = { .identity.agent = "b", .run_budget.calls = 1 };
+    struct ledger *ledger = open_ledger(*state);
+    const char *wanted = getenv("READGATE_INVENTED_RUNS");
+    uint64_t count = 5000;
+    struct rg_error error;
+    char run_id[32];
+
+    assert_true(wanted == NULL || text_to_uint(text_of(wanted), &count));
+    assert_int_equal(try_calls(ledger, &idle, "run", 3, &error), 2);
+    *fake_time() += MINUTE;
+    for (uint64_t i = 0; i < count; i++) {
+        (void)snprintf(run_id, sizeof run_id, "%llu", (unsigned long long)i);
+        assert_int_equal(try_calls(ledger, &flooding, run_id, 2, &error), 1);
+    }
+    assert_int_equal(try_calls(ledger, &idle, "run", 1, &error), 0);
+    ledger_free(ledger);
+}
+
 static void damaged_ledger_refuses_only_agents_with_budgets(void **state)
 {
     struct scratch_store *scratch = *state;
@@ -249,6 +272,7 @@ int main(void)
         SCRATCH_TEST(time_comes_in_slices_and_the_unused_part_goes_back),
         SCRATCH_TEST(parallel_calls_spend_exactly_the_budget),
         SCRATCH_TEST(growing_ledger_forgets_no_run),
+        SCRATCH_TEST(invented_runs_displace_no_hourly_budget),
         SCRATCH_TEST(damaged_ledger_refuses_only_agents_with_budgets),
     };
 
