@@ -44,17 +44,18 @@ static enum record_field last_difference(const union field_value *a, const union
 /* False if the value is too long, or SQLite could not read it back from JSON. */
 static bool append_field(struct pack *pack, enum record_field field, const union field_value *value)
 {
-    if (!is_text(field))
+    if (!is_text(field)) {
         buffer_append_int(&pack->followers, value->number);
-    else if (value->text.len > MAX_FOLLOWERS_BYTES)
+        return true;
+    }
+    if (value->text.len > MAX_FOLLOWERS_BYTES)
         return false;
-    else if (field == FIELD_PARAMETERS)
+    if (field == FIELD_PARAMETERS) {
         parameters_to_json(&pack->followers, value->text, &pack->scratch);
-    else if (store_is_text(value->text))
-        json_append_string(&pack->followers, value->text);
-    else
-        return false;
-    return true;
+        return true;
+    }
+    json_append_string(&pack->followers, value->text);
+    return store_is_text(value->text);
 }
 
 static bool append_follower(struct pack *pack, const struct packed_record *record)

@@ -70,7 +70,10 @@ static bool borrow_reader(struct search *search, const char *path, struct rg_err
     if (search->pool == NULL)
         return error_out_of_memory(error);
     search->reader = reader_pool_borrow(search->pool, error);
-    return search->reader != NULL;
+    if (search->reader == NULL)
+        return false;
+    search->store.db = search->reader->db;
+    return true;
 }
 
 static void free_search(struct search *search)
@@ -92,7 +95,6 @@ struct search *search_open(const char *path, struct rg_error *error)
         return NULL;
     }
     if (borrow_reader(search, path, error)) {
-        search->store.db = search->reader->db;
         store_check_format(&search->store, &audit_schema);
         if (store_check(&search->store, error))
             return search;

@@ -1,6 +1,6 @@
 /* accounts.h: a table of counters in a memory-mapped file, which all workers and all processes of a
  * store share and which outlives them. An account never moves, so it is charged without a lock. The
- * file grows in levels up to 87 MiB; from then on a new account replaces one long unused. */
+ * file grows in levels up to 90 MB; from then on a new account replaces one long unused. */
 #ifndef PROXY_BUDGET_ACCOUNTS_H
 #define PROXY_BUDGET_ACCOUNTS_H
 

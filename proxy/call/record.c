@@ -98,25 +98,46 @@ static void describe_end(struct call *call, const struct rg_error *error)
     record->result_cut = caps->source_rows_cut;
 }
 
+/* A refused statement is a call too. False, with `failure`, if the agent may make no more. */
+static bool charge_refusal(struct call *call, const struct rg_error *error,
+                           struct rg_error *failure)
+{
+    struct turn *turn = &call->turn;
+    bool is_the_statements_fault = state_after(turn, error) == CALL_REJECTED &&
+                                   error->code != RG_OVER_BUDGET && error->code != RG_CANCELLED &&
+                                   error->code != RG_AUDIT_UNAVAILABLE &&
+                                   error->code != RG_OUT_OF_MEMORY;
+
+    if (!is_the_statements_fault || turn->grant.agent == NULL)
+        return true;
+    if (!budget_open(call->worker->services->ledger, turn->grant.agent->settings,
+                     turn->record.run_id, &turn->ticket, failure))
+        return false;
+    budget_close(&turn->ticket, 0);
+    return true;
+}
+
 bool record_end(struct call *call, const struct rg_error *error, struct rg_error *failure)
 {
     const struct services *services = call->worker->services;
     size_t worker = call->worker->loop->index;
     struct turn *turn = &call->turn;
     bool begun = turn->recording;
+    bool charged = true;
 
     if (!begun) {
         describe(call);
+        charged = charge_refusal(call, error, failure);
         turn->record.statement = NULL;
         begun = audit_begin(services->audit, worker, &turn->record, failure);
     }
-    describe_end(call, error);
+    describe_end(call, charged ? error : failure);
     if (turn->recording)
         budget_close(&turn->ticket, turn->record.duration);
     turn->recording = false;
     if (turn->grant.agent != NULL)
         admission_count(services->admission, turn->grant.agent->slot, &turn->record);
-    return begun && audit_end(services->audit, worker, &turn->record, failure);
+    return begun && audit_end(services->audit, worker, &turn->record, failure) && charged;
 }
 
 void call_record_failed_login(struct worker *worker, const char *front, const char *client,

@@ -53,8 +53,8 @@ static const char *const rules[] = {
     ".level span { position: absolute; right: 100%; top: -8px; padding-right: 8px }",
     ".bar { position: relative; flex: 1; display: flex; flex-direction: column-reverse;",
     "  align-items: center; min-width: 0 }",
-    ".bar i { flex: none; width: 100%; max-width: 56px; min-height: 2px; background: var(--state) "
-    "}",
+    ".bar i { flex: none; width: 100%; max-width: 56px; min-height: 2px;",
+    "  background: var(--state) }",
     ".bar:hover { background: var(--track) }",
     ".bar span { position: absolute; top: 100%; padding-top: 6px; white-space: nowrap }",
     "@media (max-width: 640px) { .chart { gap: 0 } .bar .minor, .share { display: none } }",

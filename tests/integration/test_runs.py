@@ -95,6 +95,16 @@ def test_time_budget_stops_running_queries(gateway, shop):
     wait_until(lambda: not shop.server.running_queries("500001"))
 
 
+def test_refused_statements_are_calls_too(gateway, shop):
+    with join_run(gateway, shop, "calls", "probing") as connection:
+        errors = [connection.query(f"SELECT 1 FROM guess{number}", check=False).error.number
+                  for number in range(27)]
+        assert errors == [1146] * 25 + [1226] * 2
+        assert connection.query("SELECT id FROM people", check=False).error.number == 1226
+    assert [record["error_code"] for record in records(gateway, "--run", "probing")] == [
+        *["NO_SUCH_TABLE"] * 25, *["OVER_BUDGET"] * 3]
+
+
 def test_result_that_a_budget_cuts_says_so(gateway, shop):
     sql = f"SELECT id FROM {shop.name}.orders LIMIT 7"
     with HttpClient(gateway, "cut") as client:
