@@ -82,6 +82,8 @@ bool grant_filter(struct compiler *compiler, struct grant *grant, bool has_colum
                       "a subquery",
                       sql.subject);
     grant->guard->filter = filter;
-    ignore_telling_indexes(&sql, filter, filter->from, grant->guard);
+    /* With a key, the guard pass sorts the rows, whatever order the subqueries give them. */
+    if (primary_index(grant->stored->table) == NULL)
+        ignore_telling_indexes(&sql, filter, filter->from, grant->guard);
     return pin_columns(compiler, grant);
 }

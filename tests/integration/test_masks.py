@@ -33,8 +33,8 @@ ADDRESSES = {
 }
 PEOPLE = """
 CREATE TABLE people (id INTEGER PRIMARY KEY, name VARCHAR(20), email VARCHAR(40), card BIGINT,
-                     token VARCHAR(9), memo VARCHAR(9), pin VARCHAR(9),
-                     local VARCHAR(40) AS (SUBSTR(email, 1, 5)));
+                     nickname VARCHAR(9) UNIQUE, token VARCHAR(9), memo VARCHAR(9),
+                     pin VARCHAR(9), local VARCHAR(40) AS (SUBSTR(email, 1, 5)));
 INSERT INTO people (id, name, email, card, token, memo, pin) VALUES
     (1, 'alice', 'alice@example.com', 4111111111111111, 'a', 'CANARY', 'CANARY'),
     (2, 'bob', 'bob@example.org', 5500005555555559, 'b', 'CANARY', 'CANARY'),
@@ -77,8 +77,8 @@ def gateway(store, flavour):
     columns = [f"c{place}" for place in range(len(types_of(flavour)))]
     tables = {kind: [table("every", ["id"], **dict.fromkeys(columns, kind))] for kind in KINDS}
     tables["agent"] = [
-        table("people", ["id", "name", "local"], email="email", card="last4", token="hash",
-              memo="null", pin="redact"),
+        table("people", ["id", "name", "nickname", "local"], email="email", card="last4",
+              token="hash", memo="null", pin="redact"),
         table("visits", ["id"], token="hash"), table("addresses", ["id"], email="email")]
     with Gateway({
         "datasources": [store.source],
@@ -174,6 +174,9 @@ def test_use_that_gives_a_true_answer(client, sql, expected):
     ("SELECT v.id, p.email FROM people p, visits v GROUP BY v.id, p.email", "email"),
     ("SELECT email AS e FROM people ORDER BY e", "email"),
     ("SELECT DISTINCT email FROM people", "email"),
+    ("SELECT nickname, email FROM people GROUP BY nickname, email", "email"),
+    ("SELECT 1 FROM (SELECT token FROM people UNION ALL SELECT name FROM people) d"
+     " GROUP BY token", "token"),
     ("SELECT DISTINCT name, email FROM people", "email"),
     ("SELECT SUM(card) FROM people", "card"),
     ("SELECT COUNT(DISTINCT email) FROM people", "email"),
@@ -203,6 +206,19 @@ def test_use_that_gives_a_true_answer(client, sql, expected):
 def test_use_that_would_be_about_the_mask_is_refused(client, sql, column):
     error = ask(client, sql).error
     assert error is not None and f"column '{column}' has the " in error.message
+
+
+def test_so_is_use_in_what_only_some_databases_have(client, flavour):
+    statements = {
+        "mariadb": ["SELECT 1 FROM people GROUP BY id, pin WITH ROLLUP",
+                    "SELECT 1 FROM people, JSON_TABLE(pin, '$' COLUMNS (a INT PATH '$')) j"],
+        "mysql": ["SELECT 1 FROM people, LATERAL (VALUES ROW(pin)) v (a) WHERE a = 'x'"],
+        "sqlite": ["SELECT 1 FROM people, json_each(pin)",
+                   "SELECT 1 FROM people WHERE 'x' IN (VALUES (pin))",
+                   "SELECT COUNT(*) FILTER (WHERE pin) FROM people"],
+    }
+    for sql in statements[flavour]:
+        assert "column 'pin' has the " in ask(client, sql).error.message
 
 
 def test_the_key_is_in_none_of_our_output(gateway, client, flavour):

@@ -38,7 +38,7 @@ def start(store, tmp_path):
             "agents": [agent(attributes={"region": "eu", "shop": 7})]})
         line = next(number for number, text in enumerate(path.read_text().split("\n"), 1)
                     if "schema =" in text)
-        return cli(command, "-c", path), f"policy.conf:{line}:"
+        return cli(command, "-c", path, timeout=30), f"policy.conf:{line}:"
     return run
 
 
@@ -74,6 +74,7 @@ def mask(column, kind):
     ({"sql": "SELECT id, cost AS ID FROM orders"}, "two columns named"),
     ({"sql": "SELECT table_name FROM information_schema.tables"}, "information_schema"),
     ({"columns": ["id", "emial"]}, "did you mean 'email'"),
+    ({"columns": []}, "columns"),
     ({"table": "order"}, "there is no table"),
     ({"schema": "mysql", "table": "user"}, "cannot be granted"),
     ({"allow_indexes": ["by_price"]}, "has no index 'by_price'"),
@@ -105,6 +106,20 @@ def test_so_does_a_wrong_mask(start, masks, cause):
     line = int(place.split(":")[1]) + len(masks)
     assert done.returncode != 0
     assert f"policy.conf:{line}:" in done.stderr and cause in done.stderr
+
+
+@pytest.mark.only("sqlite")
+def test_sqlites_own_tables_cannot_be_granted(start):
+    assert_stops(start, {"table": "SQLITE_master", "columns": ["sql"]}, "cannot be granted")
+
+
+@pytest.mark.only("sqlite")
+def test_a_table_cannot_be_granted_twice(store, tmp_path):
+    tables = [{"schema": "main", "table": name, "columns": ["id"]} for name in ("orders", "ORDERS")]
+    done = cli("check", "-c", write_settings(tmp_path / "policy.conf", {
+        "datasources": [store.source], "roles": [role(*tables, datasource=store.name)],
+        "agents": [agent()]}))
+    assert done.returncode != 0 and "appears twice" in done.stderr
 
 
 @pytest.mark.only("sqlite")

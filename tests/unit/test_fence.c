@@ -7,6 +7,7 @@
     " made:datetime tenant:varchar WHERE tenant = :agent\n"                          \
     "s c id:int name:varchar city:int tenant:varchar WHERE tenant = :agent\n"        \
     "s d id:int o:int big:bigint WHERE o IN (SELECT id FROM o WHERE tenant = 'a')\n" \
+    "s m id:int email:varchar:email WHERE id > 0\n"                                  \
     "s p id:int name:varchar email:varchar:email\n"
 
 #define FENCE " LIMIT 18446744073709551615"
@@ -94,6 +95,23 @@ static void test_what_could_tell_of_a_hidden_row_is_fenced(void **state)
         expect_printed(*state, queries[i], FENCE, true);
 }
 
+static void test_an_order_that_cannot_be_made_total_is_fenced(void **state)
+{
+    /* Texts that sort as equal may differ. */
+    expect_printed(*state, "SELECT IF(n, 'a', 'A') FROM o WHERE id > 5 UNION ALL SELECT 'b'", FENCE,
+                   true);
+    /* Which rows the arithmetic is run on before the LIMIT depends on the plan. */
+    expect_printed(*state, "SELECT big * big FROM o JOIN c ON c.id = o.c WHERE n = 1 LIMIT 1",
+                   FENCE, true);
+}
+
+static void test_a_condition_that_can_fail_or_reads_a_mask_stays_outside(void **state)
+{
+    expect_printed(*state, "SELECT n FROM o, p WHERE o.id = x'ff'", "'agent')" FENCE, true);
+    expect_printed(*state, "SELECT id FROM m WHERE (email IS NULL) + 0 AND EXP(id)",
+                   "(`m`.`id` > 0)" FENCE, true);
+}
+
 static void test_bytes_as_a_parameter_are_fenced(void **state)
 {
     struct sample *sample = *state;
@@ -137,6 +155,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_SAMPLE(test_ordinary_queries_are_not_fenced),
         WITH_SAMPLE(test_what_could_tell_of_a_hidden_row_is_fenced),
+        WITH_SAMPLE(test_an_order_that_cannot_be_made_total_is_fenced),
+        WITH_SAMPLE(test_a_condition_that_can_fail_or_reads_a_mask_stays_outside),
         WITH_SAMPLE(test_bytes_as_a_parameter_are_fenced),
         WITH_SAMPLE(test_only_safe_conditions_enter_the_fence),
         WITH_SAMPLE(test_an_order_that_a_plan_could_change_is_made_total),
