@@ -98,7 +98,8 @@ static bool outputs_an_aggregate(const struct query *query)
     return false;
 }
 
-/* Which error comes would tell which row was read first. SQLite has one error for all. */
+/* Which error comes would tell which row was read first. SQLite's estimates ignore the values that
+ * a condition names, so they say little of hidden rows. */
 static bool may_fail_in_two_ways(const struct survey *survey, enum tie_break how, bool sorts_late)
 {
     bool outputs_in_order = how == TIES_BY_PRIMARY_KEYS && sorts_late;
@@ -161,7 +162,7 @@ bool needs_fences(struct check *check, struct query *query)
                                  : survey.condition_has_constant || guards.any_joining_filter;
     /* Even a plan that follows from statistics alone is hidden where that costs nothing. */
     if (!is_steered && sorts_late && !is_one_row && query->order_by != NULL &&
-        choose_tie_break(check, query) == TIES_BY_PRIMARY_KEYS)
+        !survey.order_matters && choose_tie_break(check, query) == TIES_BY_PRIMARY_KEYS)
         break_ties(check, query, TIES_BY_PRIMARY_KEYS);
     if (!is_steered || !guards.any_own_sql)
         return false;

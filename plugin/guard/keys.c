@@ -131,6 +131,18 @@ static bool holds(const struct source *tree, const struct source *leaf)
     return tree == leaf;
 }
 
+/* Compared with a number, a text key matches many rows. */
+static bool is_key_for(const struct expr *key, const struct expr *other)
+{
+    if (!column_is_key(key))
+        return false;
+
+    enum value_type type = shape_of_column(RG_SQLITE, key->column.declared).type;
+    return type == TYPE_INTEGER ||
+           (other->column.source->kind == SOURCE_TABLE &&
+            shape_of_column(RG_SQLITE, other->column.declared).type == type);
+}
+
 struct join_search {
     const struct source *join;
     size_t tried;
@@ -151,7 +163,7 @@ static bool joins_on_key(const struct expr *conjunct, void *context)
     const struct expr *b = a->next;
     return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN &&
            holds(join->right, a->column.source) != holds(join->right, b->column.source) &&
-           (column_is_key(a) || column_is_key(b));
+           (is_key_for(a, b) || is_key_for(b, a));
 }
 
 struct key_join find_key_join(const struct source *join)
@@ -164,7 +176,7 @@ struct key_join find_key_join(const struct source *join)
 
     const struct expr *a = equality->args;
     const struct expr *b = a->next;
-    if (column_is_key(a) && (!column_is_key(b) || holds(join->right, a->column.source)))
+    if (is_key_for(a, b) && (!is_key_for(b, a) || holds(join->right, a->column.source)))
         return (struct key_join){ a->column.source, b->column.source };
     return (struct key_join){ b->column.source, a->column.source };
 }

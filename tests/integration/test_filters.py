@@ -150,6 +150,13 @@ def test_one_statement_gives_each_agent_its_own_rows(connect):
             assert [ids(client, "SELECT id FROM latest") for client in (eu, us)] == [[3], [2]]
 
 
+@pytest.mark.only("mariadb")
+@pytest.mark.parametrize("condition", ["", "WHERE id > 0"])
+def test_ties_that_are_asked_for_are_not_broken(eu, condition):
+    sql = f"SELECT id FROM orders {condition} ORDER BY n > 0 FETCH FIRST ROW WITH TIES"
+    assert sorted(ids(eu, sql)) == [1, 3]
+
+
 def test_a_views_limit_comes_before_the_agents_conditions(eu):
     assert ids(eu, "SELECT id FROM latest WHERE id = 1") == []
     assert ids(eu, "WITH own AS (SELECT 2 AS id) SELECT id FROM latest") == [3]

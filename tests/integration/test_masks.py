@@ -156,6 +156,8 @@ def test_only_an_address_shows_its_domain(client):
     ("SELECT token FROM people INTERSECT SELECT token FROM visits", [(hashed("b"),)]),
     ("SELECT p.id, p.email, COUNT(*) FROM people p JOIN visits v ON v.id > p.id WHERE p.id = 1"
      " GROUP BY p.id, p.email", [("1", "a***@example.com", "3")]),
+    ("SELECT p.email, COUNT(*) FROM people p JOIN visits v ON v.id > p.id WHERE p.id < 2"
+     " GROUP BY p.id", [("a***@example.com", "3")]),
     ("SELECT DISTINCT p.id, p.card FROM people p, visits v WHERE p.id = 1", [("1", "***1111")]),
 ])
 def test_use_that_gives_a_true_answer(client, sql, expected):

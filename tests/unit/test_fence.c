@@ -8,6 +8,7 @@
     "s c id:int name:varchar city:int tenant:varchar WHERE tenant = :agent\n"        \
     "s d id:int o:int big:bigint WHERE o IN (SELECT id FROM o WHERE tenant = 'a')\n" \
     "s m id:int email:varchar:email WHERE id > 0\n"                                  \
+    "s k code:varchar n:int\n"                                                       \
     "s p id:int name:varchar email:varchar:email\n"
 
 #define FENCE " LIMIT 18446744073709551615"
@@ -80,6 +81,7 @@ static void test_what_could_tell_of_a_hidden_row_is_fenced(void **state)
         "SELECT o.id FROM o JOIN p ON EXP(o.n) = p.id",
         "SELECT id FROM d ORDER BY big * big",
         "SELECT d.id FROM d, p a, p b",
+        "SELECT d.id FROM d JOIN k ON k.code = d.big",
         /* Its warnings are counted. */
         "SELECT GROUP_CONCAT(id) FROM o WHERE body = 0",
         /* Its values or its error depend on a plan that its conditions can steer. */
@@ -139,6 +141,7 @@ static void test_an_order_that_a_plan_could_change_is_made_total(void **state)
                    true);
     expect_printed(*state, "SELECT DISTINCT n, c FROM o WHERE id > 2", "ORDER BY 1, 2", true);
     expect_printed(*state, "SELECT n FROM o WHERE n > 2", "ORDER BY", false);
+    expect_printed(*state, "SELECT n FROM o ORDER BY n", ", `o`.`id` LIMIT 101", true);
 }
 
 static void test_a_cte_may_read_itself_or_be_unread(void **state)
