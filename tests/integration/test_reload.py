@@ -35,6 +35,9 @@ def test_what_is_revoked_is_gone_for_open_connections(shop, start_gateway):
             "SELECT salary FROM payroll", "SELECT email FROM people WHERE id = 1",
             "SELECT COUNT(*) FROM orders"])
         assert len(client.execute(salary).rows) == 2
+        cursor = client.prepare("SELECT id FROM payroll")
+        columns = client.execute(cursor, cursor=True).columns
+        assert len(client.fetch(cursor, columns, 1).rows) == 1
         assert over_http.rows("SELECT COUNT(*) FROM payroll") == [[2]]
 
         assert "reloaded" in gateway.reload(simple_settings(
@@ -43,6 +46,8 @@ def test_what_is_revoked_is_gone_for_open_connections(shop, start_gateway):
 
         with pytest.raises(ServerError, match=str(NO_SUCH_TABLE)):
             client.execute(salary)
+        with pytest.raises(ServerError):
+            client.fetch(cursor, columns, 1)
         assert client.execute(email).rows[0][0] == b"a***@example.com"
         assert client.execute(count).rows[0][0] == 9
         assert client.query("SELECT id FROM orders", check=False).error.number == 1104
