@@ -140,6 +140,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     exchange_init(&exchange, choice & 16, PACKET_MAX_PAYLOAD);
     while (run_job(&exchange, &stream, choice, step) == PROGRESS_FINISHED)
         choice &= ~(uint64_t)1;
-    exchange_free(&exchange);
+    exchange_clear(&exchange);
     return 0;
 }
