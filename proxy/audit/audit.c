@@ -12,7 +12,7 @@
 #include "proxy/audit/entry.h"
 #include "proxy/audit/ownership.h"
 #include "proxy/audit/writer.h"
-#include "proxy/sqlite/reader_pool.h"
+#include "proxy/driver/reader_pool.h"
 
 enum {
     CHECKED_SIZE = 1 << 20,

@@ -5,8 +5,7 @@
 #include <stddef.h>
 
 enum {
-    STORE_APPLICATION_ID = 0x72676174, /* "rgat" */
-    PERIOD_LENGTH = 10 * 1000 * 1000,  /* in microseconds */
+    PERIOD_LENGTH = 10 * 1000 * 1000 /* in microseconds */
 };
 
 struct schema_step {

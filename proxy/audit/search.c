@@ -7,8 +7,8 @@
 #include "common/error.h"
 #include "proxy/audit/batch.h"
 #include "proxy/audit/journal.h"
+#include "proxy/driver/reader_pool.h"
 #include "proxy/result/json.h"
-#include "proxy/sqlite/reader_pool.h"
 
 /* Parameters 1 and 2 of every statement are the first and the last id that can match. */
 #define ROW_OF(id) "(SELECT ifnull(max(id), 0) FROM records WHERE id <= " id ")"

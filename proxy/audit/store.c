@@ -10,6 +10,7 @@
 
 #include "common/error.h"
 #include "common/utf8.h"
+#include "proxy/driver/application_id.h"
 
 enum {
     BUSY_PAUSE_MS = 2,

@@ -12,6 +12,7 @@ struct services {
     struct audit *audit;
     struct ledger *ledger;
     struct admission *admission;
+    struct throttle *throttle; /* of logins, on every front */
 };
 
 struct worker {

@@ -5,7 +5,7 @@
 #include "common/error.h"
 #include "proxy/catalog/builder.h"
 #include "proxy/catalog/grants.h"
-#include "proxy/source/mysql/login.h"
+#include "proxy/driver/mysql_login.h"
 
 #define SYSTEM_SCHEMAS "('information_schema', 'mysql', 'performance_schema', 'sys')"
 

@@ -5,7 +5,7 @@
 #include "proxy/access/policies.h"
 #include "proxy/base/log.h"
 #include "proxy/cli/cli.h"
-#include "proxy/source/mysql/login.h"
+#include "proxy/driver/mysql_login.h"
 
 struct trial {
     struct edition *edition;

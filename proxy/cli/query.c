@@ -6,12 +6,12 @@
 #include "common/error.h"
 #include "common/utf8.h"
 #include "proxy/base/log.h"
+#include "proxy/call/document.h"
 #include "proxy/cli/cli.h"
 #include "proxy/gateway/gateway.h"
-#include "proxy/mcp/visit.h"
 #include "proxy/result/csv.h"
-#include "proxy/result/document.h"
 #include "proxy/result/table.h"
+#include "proxy/session/visit.h"
 
 struct query {
     const char *datasource;

@@ -8,6 +8,7 @@
 #include "proxy/call/admission.h"
 #include "proxy/gateway/parts.h"
 #include "proxy/mysql_front/mysql_front.h"
+#include "proxy/net/throttle.h"
 
 /* Long enough for a KILL to reach a server that answers. */
 #define LAST_CALLS_PATIENCE (2 * SECOND)
@@ -112,7 +113,10 @@ static bool add_services(struct gateway *gateway, struct settings *settings, boo
         return false;
     services->ledger = ledger_new(services->audit);
     services->admission = admission_new();
-    return (services->ledger != NULL && services->admission != NULL) || error_out_of_memory(error);
+    services->throttle = throttle_new();
+    return (services->ledger != NULL && services->admission != NULL &&
+            services->throttle != NULL) ||
+           error_out_of_memory(error);
 }
 
 static bool add_workers(struct gateway *gateway, struct rg_error *error)
@@ -188,6 +192,7 @@ void gateway_close(struct gateway *gateway)
         worker_free(gateway->workers[i]);
         gateway->workers[i] = NULL;
     }
+    throttle_free(services->throttle);
     admission_free(services->admission);
     ledger_free(services->ledger);
     audit_close(services->audit);

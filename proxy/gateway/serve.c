@@ -11,6 +11,7 @@
 #include "proxy/base/log.h"
 #include "proxy/gateway/parts.h"
 #include "proxy/http/http_front.h"
+#include "proxy/mcp/http_transport.h"
 #include "proxy/monitor/monitor.h"
 #include "proxy/mysql_front/mysql_front.h"
 
@@ -30,6 +31,7 @@ struct service {
     struct gateway *gateway;
     struct shift *shifts;
     struct http_front *http_front;
+    struct http_transport *mcp;
     struct monitor monitor;
     struct event signals;
     struct event drain_check;
@@ -117,17 +119,30 @@ static void raise_descriptor_limit(void)
     (void)setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+static bool open_http_front(struct service *service, struct worker *worker, struct rg_error *error)
+{
+    service->mcp = http_transport_new(worker);
+    if (service->mcp == NULL)
+        return error_out_of_memory(error);
+
+    const struct http_routes routes = {
+        .pages = monitor_pages,
+        .page_count = MONITOR_PAGE_COUNT,
+        .page_context = &service->monitor,
+        .serve_mcp = http_transport_serve,
+        .mcp_context = service->mcp,
+    };
+    service->http_front = http_front_open(worker, &routes, error);
+    return service->http_front != NULL;
+}
+
 static bool open_fronts(struct service *service, struct rg_error *error)
 {
     struct gateway *gateway = service->gateway;
     struct worker *first = gateway->workers[0];
 
-    if (first->access->settings->http != NULL) {
-        service->http_front =
-            http_front_open(first, monitor_pages, MONITOR_PAGE_COUNT, &service->monitor, error);
-        if (service->http_front == NULL)
-            return false;
-    }
+    if (first->access->settings->http != NULL && !open_http_front(service, first, error))
+        return false;
     gateway->mysql_front = mysql_front_open(gateway->workers, gateway->count, error);
     service->monitor = (struct monitor){ .worker = first, .mysql_front = gateway->mysql_front };
     return gateway->mysql_front != NULL;
@@ -187,6 +202,7 @@ static bool run_service(struct service *service, int signal_fd, struct rg_error 
     event_del(&service->signals);
     event_del(&service->drain_check);
     http_front_close(service->http_front);
+    http_transport_free(service->mcp);
     mysql_front_close(gateway->mysql_front);
     gateway->mysql_front = NULL;
     return started;

@@ -6,18 +6,12 @@
 #include "common/error.h"
 #include "proxy/http/connections.h"
 #include "proxy/http/site.h"
-#include "proxy/mcp/http_transport.h"
-
-#define PLAIN_TEXT "text/plain; charset=utf-8"
 
 struct http_front {
     struct worker *worker;
-    const struct http_page *pages;
-    size_t page_count;
-    void *context;
+    struct http_routes routes;
     struct evhttp *http;
     struct connections *connections;
-    struct http_transport *mcp;
     bool draining;
 };
 
@@ -29,13 +23,13 @@ static void serve_page(const struct http_front *front, struct http_connection *c
 
     if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD) {
         http_add_header(connection, "Allow", "GET, HEAD");
-        http_reply(connection, HTTP_BADMETHOD, PLAIN_TEXT, TEXT("this page takes only GET\n"));
+        http_reply(connection, HTTP_BADMETHOD, HTTP_PLAIN_TEXT, TEXT("this page takes only GET\n"));
         return;
     }
 
-    int status = page->write(front->context, &body);
+    int status = page->write(front->routes.page_context, &body);
     if (body.failed)
-        http_reply(connection, HTTP_INTERNAL, PLAIN_TEXT, TEXT("out of memory\n"));
+        http_reply(connection, HTTP_INTERNAL, HTTP_PLAIN_TEXT, TEXT("out of memory\n"));
     else
         http_reply(connection, status, page->content_type, buffer_text(&body));
     buffer_free(&body);
@@ -48,18 +42,19 @@ static void route(const struct http_front *front, struct http_connection *connec
 
     if (text_equal(path, TEXT("/mcp")) || text_equal(path, TEXT("/mcp/"))) {
         if (front->draining)
-            http_reply(connection, HTTP_SERVUNAVAIL, PLAIN_TEXT, TEXT("the gateway is stopping\n"));
+            http_reply(connection, HTTP_SERVUNAVAIL, HTTP_PLAIN_TEXT,
+                       TEXT("the gateway is stopping\n"));
         else
-            http_transport_serve(front->mcp, connection);
+            front->routes.serve_mcp(front->routes.mcp_context, connection);
         return;
     }
-    for (size_t i = 0; i < front->page_count; i++) {
-        if (text_equal(path, text_of(front->pages[i].path))) {
-            serve_page(front, connection, &front->pages[i]);
+    for (size_t i = 0; i < front->routes.page_count; i++) {
+        if (text_equal(path, text_of(front->routes.pages[i].path))) {
+            serve_page(front, connection, &front->routes.pages[i]);
             return;
         }
     }
-    http_reply(connection, HTTP_NOTFOUND, PLAIN_TEXT, TEXT("no such page; MCP is at /mcp\n"));
+    http_reply(connection, HTTP_NOTFOUND, HTTP_PLAIN_TEXT, TEXT("no such page; MCP is at /mcp\n"));
 }
 
 static void on_request(struct evhttp_request *request, void *context)
@@ -77,12 +72,12 @@ static void on_request(struct evhttp_request *request, void *context)
                     http_header(connection, "Origin")))
         route(front, connection);
     else
-        http_reply(connection, HTTP_FORBIDDEN, PLAIN_TEXT,
+        http_reply(connection, HTTP_FORBIDDEN, HTTP_PLAIN_TEXT,
                    TEXT("Host or Origin names another site; list your own in http_hosts\n"));
 }
 
-struct http_front *http_front_open(struct worker *worker, const struct http_page *pages,
-                                   size_t page_count, void *context, struct rg_error *error)
+struct http_front *http_front_open(struct worker *worker, const struct http_routes *routes,
+                                   struct rg_error *error)
 {
     struct http_front *front = calloc(1, sizeof *front);
 
@@ -91,13 +86,10 @@ struct http_front *http_front_open(struct worker *worker, const struct http_page
         return NULL;
     *front = (struct http_front){
         .worker = worker,
-        .pages = pages,
-        .page_count = page_count,
-        .context = context,
+        .routes = *routes,
         .http = evhttp_new(worker->loop->base),
-        .mcp = http_transport_new(worker),
     };
-    if (front->http != NULL && front->mcp != NULL)
+    if (front->http != NULL)
         front->connections = connections_open(worker, front->http, error);
     if (front->connections == NULL) {
         http_front_close(front);
@@ -128,6 +120,5 @@ void http_front_close(struct http_front *front)
     if (front->http != NULL)
         evhttp_free(front->http);
     connections_free(front->connections);
-    http_transport_free(front->mcp);
     free(front);
 }

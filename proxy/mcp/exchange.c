@@ -3,8 +3,8 @@
 #include "proxy/mcp/arguments.h"
 #include "proxy/mcp/schema.h"
 #include "proxy/mcp/tool.h"
-#include "proxy/mcp/visit.h"
 #include "proxy/result/json.h"
+#include "proxy/session/visit.h"
 
 #define CAPABILITIES "\"capabilities\":{\"tools\":{}}"
 /* Private, since the tool's description is the agent's own; brief, since a reload changes it. */

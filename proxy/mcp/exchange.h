@@ -2,8 +2,8 @@
 #ifndef PROXY_MCP_EXCHANGE_H
 #define PROXY_MCP_EXCHANGE_H
 
+#include "proxy/call/document.h"
 #include "proxy/mcp/message.h"
-#include "proxy/result/document.h"
 
 /* Who asks. Borrowed only until exchange_start returns. */
 struct mcp_client {

@@ -38,7 +38,6 @@ struct post {
 
 struct http_transport {
     struct worker *worker;
-    struct throttle *throttle;
     LIST_HEAD(, post) posts;
 };
 
@@ -258,8 +257,9 @@ static struct post *open_post(struct http_transport *transport, struct http_conn
     return post;
 }
 
-void http_transport_serve(struct http_transport *transport, struct http_connection *connection)
+void http_transport_serve(void *context, struct http_connection *connection)
 {
+    struct http_transport *transport = context;
     struct bearer_token token = headers_token(connection);
     struct rg_error error;
 
@@ -269,8 +269,8 @@ void http_transport_serve(struct http_transport *transport, struct http_connecti
     }
 
     const struct access_agent *agent = authenticate(transport->worker, token);
-    int64_t delay = throttle_login(transport->throttle, &connection->peer, token.agent,
-                                   agent != NULL, clock_steady(), &error);
+    int64_t delay = throttle_login(transport->worker->services->throttle, &connection->peer,
+                                   token.agent, agent != NULL, clock_steady(), &error);
     if (delay == THROTTLE_REFUSED) {
         http_add_header(connection, "Retry-After", "30");
         refuse(connection, HTTP_TOO_MANY_REQUESTS, error.message);
@@ -296,20 +296,12 @@ struct http_transport *http_transport_new(struct worker *worker)
 {
     struct http_transport *transport = calloc(1, sizeof *transport);
 
-    if (transport == NULL)
-        return NULL;
-    transport->worker = worker;
-    transport->throttle = throttle_new();
-    if (transport->throttle != NULL)
-        return transport;
-    free(transport);
-    return NULL;
+    if (transport != NULL)
+        transport->worker = worker;
+    return transport;
 }
 
 void http_transport_free(struct http_transport *transport)
 {
-    if (transport == NULL)
-        return;
-    throttle_free(transport->throttle);
     free(transport);
 }

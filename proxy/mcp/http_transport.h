@@ -11,7 +11,7 @@ struct http_transport;
 struct http_transport *http_transport_new(struct worker *worker);
 /* After the connections have been closed. Accepts NULL. */
 void http_transport_free(struct http_transport *transport);
-/* Answers the connection's request, now or later. */
-void http_transport_serve(struct http_transport *transport, struct http_connection *connection);
+/* Answers the connection's request, now or later. `context` is the transport. */
+void http_transport_serve(void *context, struct http_connection *connection);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef PROXY_MCP_SCHEMA_H
 #define PROXY_MCP_SCHEMA_H
 
+#include "proxy/call/document.h"
 #include "proxy/mcp/arguments.h"
-#include "proxy/result/document.h"
 
 struct schema_listing {
     uint64_t table_count;

@@ -4,8 +4,6 @@
 
 #include "proxy/monitor/metrics.h"
 
-#define PLAIN_TEXT "text/plain; charset=utf-8"
-
 static int write_metrics(void *context, struct buffer *body)
 {
     metrics_write(context, body);
@@ -50,6 +48,6 @@ static int write_readiness(void *context, struct buffer *body)
 
 const struct http_page monitor_pages[MONITOR_PAGE_COUNT] = {
     { "/metrics", "text/plain; version=0.0.4; charset=utf-8", write_metrics },
-    { "/healthz", PLAIN_TEXT, write_health },
-    { "/readyz", PLAIN_TEXT, write_readiness },
+    { "/healthz", HTTP_PLAIN_TEXT, write_health },
+    { "/readyz", HTTP_PLAIN_TEXT, write_readiness },
 };

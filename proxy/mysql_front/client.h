@@ -8,6 +8,7 @@
 #include "proxy/mysql_front/results.h"
 #include "proxy/mysql_front/shard.h"
 #include "proxy/mysql_front/statements.h"
+#include "proxy/net/peer.h"
 
 #define NO_AGENT SIZE_MAX
 

@@ -10,6 +10,7 @@
 #include "proxy/mysql_front/commands.h"
 #include "proxy/mysql_front/handshake.h"
 #include "proxy/mysql_front/reply.h"
+#include "proxy/net/throttle.h"
 
 enum {
     MAX_SHOWN_NAME_BYTES = 128,
@@ -218,8 +219,8 @@ static void check_proof(struct client *client, struct rg_text proof)
     struct rg_error error;
 
     login->proven = verifier != NULL;
-    int64_t delay = throttle_login(client->shard->throttle, &client->peer, name, login->proven,
-                                   clock_steady(), &error);
+    int64_t delay = throttle_login(client->shard->worker->services->throttle, &client->peer, name,
+                                   login->proven, clock_steady(), &error);
     if (delay == THROTTLE_REFUSED) {
         client_fail(client, &error);
         return;

@@ -11,7 +11,6 @@
 struct mysql_front {
     struct acceptor *acceptor; /* NULL once draining */
     struct registry *registry;
-    struct throttle *throttle;
     size_t shard_count;
     struct shard shards[];
 };
@@ -26,17 +25,15 @@ struct mysql_front *mysql_front_open(struct worker *const *workers, size_t worke
         return NULL;
     }
     front->registry = registry_new();
-    front->throttle = throttle_new();
     front->shard_count = worker_count;
     for (size_t i = 0; i < worker_count; i++) {
         struct shard *shard = &front->shards[i];
         shard->worker = workers[i];
         shard->registry = front->registry;
-        shard->throttle = front->throttle;
         shard->started_at = clock_steady();
     }
 
-    if (front->registry == NULL || front->throttle == NULL)
+    if (front->registry == NULL)
         error_out_of_memory(error);
     else
         front->acceptor = acceptor_open(front->shards, worker_count, error);
@@ -112,7 +109,6 @@ void mysql_front_close(struct mysql_front *front)
     acceptor_close(front->acceptor);
     for (size_t i = 0; i < front->shard_count; i++)
         close_shard(&front->shards[i]);
-    throttle_free(front->throttle);
     registry_free(front->registry);
     free(front);
 }

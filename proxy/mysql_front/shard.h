@@ -7,7 +7,6 @@
 #include "proxy/base/slots.h"
 #include "proxy/call/worker.h"
 #include "proxy/mysql_front/registry.h"
-#include "proxy/net/throttle.h"
 
 enum {
     RECEIVE_BYTES = 64 * 1024,
@@ -23,7 +22,6 @@ struct agent_load {
 struct shard {
     struct worker *worker;
     struct registry *registry; /* of all shards */
-    struct throttle *throttle; /* of all shards */
     int64_t started_at;
 
     LIST_HEAD(, client) clients;

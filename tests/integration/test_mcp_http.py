@@ -4,6 +4,7 @@ import contextlib
 import json
 import socket
 import ssl
+import time
 
 import pytest
 
@@ -91,6 +92,18 @@ def test_guessing_is_held_back_without_shutting_the_agent_out(settings, start_ga
         with HttpClient(gateway) as leaver:
             leaver.start_query("SELECT 1")
         assert client.rows("SELECT id FROM notes") == [[1]]
+
+
+def test_guesses_over_http_hold_back_a_login_on_the_wire(settings, start_gateway):
+    gateway = start_gateway(settings, http=True)
+    with contextlib.ExitStack() as stack:
+        for _ in range(25):
+            guesser = stack.enter_context(HttpClient(gateway, secret="guess"))
+            guesser.send(guesser.message("tools/list"))
+        assert guesser.response().status == 401
+        asked_at = time.monotonic()
+        gateway.connect()
+        assert time.monotonic() - asked_at > 0.4
 
 
 def test_a_reload_revokes_a_token_on_an_open_connection(settings, start_gateway):

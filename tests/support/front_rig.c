@@ -106,7 +106,6 @@ void visit_begin(struct visit *visit, bool requires_tls)
     require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair) == 0, "no sockets");
     *visit = (struct visit){ .fd = pair[0], .shard = &rig.shard };
     /* A new one, so that no visit depends on those before it. */
-    rig.shard.throttle = throttle_new();
     client_start(
         client_new(&rig.shard, pair[1], &(struct sockaddr){ .sa_family = AF_UNIX }, requires_tls));
     settle(visit);
@@ -173,5 +172,4 @@ void visit_end(struct visit *visit)
     require(registry_count(rig.shard.registry) == 0, "a client is left");
     close(visit->fd);
     buffer_free(&visit->received);
-    throttle_free(rig.shard.throttle);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "proxy/base/clock.h"
-#include "proxy/sqlite/reader_pool.h"
+#include "proxy/driver/reader_pool.h"
 #include "tests/support/scratch_store.h"
 #include "tests/support/unit.h"
 

@@ -13,7 +13,7 @@ typedef unsigned char uchar;
 #include "common/error.h"
 #include "common/map.h"
 #include "proxy/base/log.h"
-#include "proxy/source/mysql/login.h"
+#include "proxy/driver/mysql_login.h"
 
 /* A KILL that overtakes its query is lost, so it is sent again. */
 enum {

@@ -5,7 +5,7 @@
 
 #include "common/error.h"
 #include "proxy/base/log.h"
-#include "proxy/source/mysql/login.h"
+#include "proxy/driver/mysql_login.h"
 #include "proxy/source/mysql/pool.h"
 
 enum {

@@ -1,8 +1,9 @@
 #include "proxy/source/sqlite/confine.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
-#include "proxy/audit/schema.h"
+#include "proxy/driver/application_id.h"
 
 enum {
     MEGABYTE = 1024 * 1024

@@ -2,8 +2,8 @@
 #ifndef PROXY_SOURCE_SQLITE_STATEMENT_H
 #define PROXY_SOURCE_SQLITE_STATEMENT_H
 
+#include "proxy/driver/reader_pool.h"
 #include "proxy/source/source.h"
-#include "proxy/sqlite/reader_pool.h"
 
 /* These return an SQLite code. A reader's `state` is its cache of compiled statements. */
 int statement_cache_open(struct sqlite_reader *reader);

@@ -1,6 +1,6 @@
-/* login.h: opening a read-only session on a MySQL or MariaDB server. Blocks. */
-#ifndef PROXY_SOURCE_MYSQL_LOGIN_H
-#define PROXY_SOURCE_MYSQL_LOGIN_H
+/* mysql_login.h: opening a read-only session on a MySQL or MariaDB server. Blocks. */
+#ifndef PROXY_DRIVER_MYSQL_LOGIN_H
+#define PROXY_DRIVER_MYSQL_LOGIN_H
 
 #include <mysql.h>
 

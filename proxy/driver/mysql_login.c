@@ -1,4 +1,4 @@
-#include "proxy/source/mysql/login.h"
+#include "proxy/driver/mysql_login.h"
 
 #include <errmsg.h>
 

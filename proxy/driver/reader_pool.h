@@ -1,8 +1,8 @@
 /* reader_pool.h: up to eight read-only, `query_only` connections to one SQLite database, and
  * threads that run tasks on them. Both are made on demand. Every function may be called from any
  * thread. */
-#ifndef PROXY_SQLITE_READER_POOL_H
-#define PROXY_SQLITE_READER_POOL_H
+#ifndef PROXY_DRIVER_READER_POOL_H
+#define PROXY_DRIVER_READER_POOL_H
 
 #include <readgate/error.h>
 #include <sqlite3.h>

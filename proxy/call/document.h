@@ -1,6 +1,6 @@
 /* document.h: a call's answer as one JSON object, the same over MCP and from `query --json`. */
-#ifndef PROXY_RESULT_DOCUMENT_H
-#define PROXY_RESULT_DOCUMENT_H
+#ifndef PROXY_CALL_DOCUMENT_H
+#define PROXY_CALL_DOCUMENT_H
 
 #include "proxy/call/call.h"
 #include "proxy/result/cell.h"

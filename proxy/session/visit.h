@@ -1,6 +1,6 @@
 /* visit.h: the session of a front that makes one call at a time and has no USE. */
-#ifndef PROXY_MCP_VISIT_H
-#define PROXY_MCP_VISIT_H
+#ifndef PROXY_SESSION_VISIT_H
+#define PROXY_SESSION_VISIT_H
 
 #include "proxy/session/session.h"
 

@@ -1,4 +1,4 @@
-#include "proxy/mcp/visit.h"
+#include "proxy/session/visit.h"
 
 #include "common/error.h"
 #include "common/utf8.h"

@@ -1,4 +1,4 @@
-#include "proxy/sqlite/reader_pool.h"
+#include "proxy/driver/reader_pool.h"
 
 #include <pthread.h>
 #include <stdlib.h>

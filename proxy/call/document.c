@@ -1,4 +1,4 @@
-#include "proxy/result/document.h"
+#include "proxy/call/document.h"
 
 #include "common/error.h"
 #include "common/utf8.h"
