@@ -94,7 +94,7 @@ static bool bind_values(struct binder *binder, struct scope *scope)
 /* The items of the first arm stand for those of all. */
 static void add_weights(struct item *items, const struct query *arm)
 {
-    for (const struct item *item = arm->items; item != items && item != NULL; item = item->next) {
+    for (const struct item *item = arm->items; item != NULL; item = item->next) {
         if (item->weight > items->weight)
             items->weight = item->weight;
         items = items->next;
@@ -104,19 +104,22 @@ static void add_weights(struct item *items, const struct query *arm)
 static bool bind_set(struct binder *binder, struct scope *scope)
 {
     struct query *query = scope->query;
+    struct query *first = query->arms;
 
-    for (struct query *arm = query->arms; arm != NULL; arm = arm->next) {
+    if (!bind_inner_query(binder, scope->outer, first))
+        return false;
+    query->items = first->items;
+    query->item_count = scope->bound_items = first->item_count;
+    for (struct query *arm = first->next; arm != NULL; arm = arm->next) {
         if (!bind_inner_query(binder, scope->outer, arm))
             return false;
-        if (arm->item_count != query->arms->item_count)
+        if (arm->item_count != first->item_count)
             return fail_invalid(binder, arm->start, 1222,
                                 "each SELECT of a set operation must have the same number of "
                                 "columns: the first has %u, and this one has %u",
-                                query->arms->item_count, arm->item_count);
-        add_weights(query->arms->items, arm);
+                                first->item_count, arm->item_count);
+        add_weights(first->items, arm);
     }
-    query->items = query->arms->items;
-    query->item_count = scope->bound_items = query->arms->item_count;
     return true;
 }
 

@@ -173,7 +173,8 @@ class Generator:
             kind = self.pick(["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN",
                               "FULL JOIN" if self.flavour == "sqlite" else "LEFT OUTER JOIN"])
             # SQLite moves the merged columns of a join in parentheses, and we do not.
-            roll = 1 if self.flavour == "sqlite" and (is_inner or is_nested) else self.random.random()
+            needs_on = self.flavour == "sqlite" and (is_inner or is_nested)
+            roll = 1 if needs_on else self.random.random()
             if roll < 0.15:
                 text += f"{self.pick([',', ' CROSS JOIN', ' JOIN'])} {right}"
             elif roll < 0.3:
