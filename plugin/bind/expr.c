@@ -149,6 +149,17 @@ static void drop_default_escape(struct binder *binder, struct expr *like)
         };
 }
 
+/* MariaDB 10.11 crashes when it folds `x IN (SELECT column)` away in a prepared statement, if the
+ * column is of a merged table, as those of guarded tables are. A condition keeps the subquery. */
+static void prevent_folding(struct binder *binder, struct query *query)
+{
+    if (query->kind != QUERY_SELECT || query->from != NULL || query->where != NULL)
+        return;
+    query->where = CHECK_NEW(binder->check, struct expr);
+    if (query->where != NULL)
+        *query->where = (struct expr){ .kind = EXPR_NUMBER, .text = TEXT("1") };
+}
+
 static void note_operator(struct binder *binder, struct scope *scope, struct expr *expr)
 {
     bool tests_subquery = expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0;
@@ -156,6 +167,8 @@ static void note_operator(struct binder *binder, struct scope *scope, struct exp
     note_may_cut(binder, expr->op == OP_REGEXP || expr->op == OP_CONCAT);
     if (tests_subquery && binder->dialect == RG_MYSQL && scope->clause == CLAUSE_SELECT)
         scope->query->unmergeable = true;
+    if (tests_subquery && binder->dialect == RG_MARIADB)
+        prevent_folding(binder, expr->args->next->query);
     if (expr->op == OP_LIKE)
         drop_default_escape(binder, expr);
 }

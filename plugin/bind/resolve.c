@@ -127,6 +127,7 @@ bool refer_to_item(struct binder *binder, struct scope *scope, struct expr *expr
         item->name_id = ++binder->check->generated_names;
     item->referenced = true;
     expr->kind = EXPR_ITEM;
+    expr->flags |= EXPR_BY_NAME;
     expr->item = item;
     return true;
 }

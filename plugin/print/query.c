@@ -82,7 +82,7 @@ static bool is_position(const struct printer *printer, const struct expr *key)
 {
     while (printer->flavor == RG_SQLITE && key->kind == EXPR_OPERATOR && key->op == OP_COLLATE)
         key = key->args;
-    return key->kind == EXPR_ITEM;
+    return key->kind == EXPR_ITEM && (key->flags & EXPR_BY_NAME) == 0;
 }
 
 static void print_position(struct printer *printer, const struct expr *key)

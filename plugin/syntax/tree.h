@@ -107,6 +107,7 @@ enum expr_flag {
     EXPR_NULLS_LAST = 1 << 9,
     EXPR_FROM_SESSION = 1 << 10, /* a literal that stands for a value of the session */
     EXPR_SIGNED = 1 << 11,       /* typed after a `+`, which the servers drop */
+    EXPR_BY_NAME = 1 << 12,      /* bound: an EXPR_ITEM that is no position, even as a key */
 };
 
 struct expr {

@@ -107,6 +107,14 @@ def test_parameters_keep_their_places(worlds, sql, values):
     assert [column.name for column in got.columns] == [column.name for column in expected.columns]
 
 
+@pytest.mark.parametrize("test", ["b IN (SELECT k.a * 10)", "b = ANY (SELECT k.b)",
+                                  "(a, b) IN (SELECT k.a, k.b)", "b IN ((SELECT k.b))"])
+def test_a_prepared_subquery_without_tables_leaves_the_server_running(worlds, test):
+    sql = f"SELECT {test} FROM (SELECT a, b FROM t) k ORDER BY a"
+    got = [value for value, in worlds.gated.query_prepared(sql).rows]
+    assert got == [value and int(value) for value, in worlds.expected(sql).rows]
+
+
 def test_a_column_tells_where_it_comes_from(worlds):
     sql = "SELECT k.B AS x, a + 1 FROM t k"
     assert [column[1:5] for column in worlds.gated.query(sql).columns] == [
