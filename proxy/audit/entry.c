@@ -209,15 +209,22 @@ bool entry_is_begin(struct rg_text entry)
     return entry.len > 0 && entry.data[0] == KIND_BEGIN;
 }
 
+/* Returns a reader of the rest. */
+static inline struct reader read_head(struct rg_text entry, void *head, size_t size)
+{
+    struct reader reader = reader_of(entry);
+    struct rg_text bytes = reader_bytes(&reader, size);
+
+    if (!reader.failed)
+        memcpy(head, bytes.data, size);
+    return reader;
+}
+
 bool begin_entry_read(struct rg_text entry, struct begin_entry *begin)
 {
-    struct begin_head head;
+    struct begin_head head = { 0 };
+    struct reader reader = read_head(entry, &head, sizeof head);
 
-    if (entry.len < sizeof head)
-        return false;
-    memcpy(&head, entry.data, sizeof head);
-
-    struct reader reader = { entry.data + sizeof head, entry.len - sizeof head, false };
     begin->started_at = head.started_at;
     begin->flags = head.flags;
     begin->origin = read_field(&reader);
@@ -231,13 +238,9 @@ bool begin_entry_read(struct rg_text entry, struct begin_entry *begin)
 
 bool end_entry_read(struct rg_text entry, struct end_entry *end)
 {
-    struct end_head head;
+    struct end_head head = { 0 };
+    struct reader reader = read_head(entry, &head, sizeof head);
 
-    if (entry.len < sizeof head)
-        return false;
-    memcpy(&head, entry.data, sizeof head);
-
-    struct reader reader = { entry.data + sizeof head, entry.len - sizeof head, false };
     end->state = head.state;
     end->flags = head.flags;
     end->rows = head.rows;

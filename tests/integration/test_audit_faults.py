@@ -11,12 +11,12 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import pymysql
 import pytest
 
 from harness import Gateway, agent, fetch, simple_settings, wait_until
 from harness.audit import records
 from harness.mcp import HttpClient
+from harness.raw import raw_connect
 
 LOAD_SECONDS = float(os.environ.get("READGATE_LOAD_SECONDS", 1.5))
 UNRECORDABLE = 1026
@@ -36,11 +36,8 @@ def ask_until(stop, connection, numbers, answered):
 
 
 def error_number(connection, sql):
-    try:
-        fetch(connection, sql)
-    except pymysql.MySQLError as error:
-        return error.args[0]
-    return None
+    error = connection.query(sql, check=False).error
+    return error and error.number
 
 
 @pytest.mark.parametrize("restart", [True, False])
@@ -98,7 +95,7 @@ def store_moved(gateway):
 
 
 def check_refusal_and_recovery(gateway, shop, fault):
-    connection = gateway.connect(database=shop.name)
+    connection = raw_connect(gateway, shop.name)
     numbers, answered = itertools.count(), []
 
     def ask():
@@ -117,6 +114,7 @@ def check_refusal_and_recovery(gateway, shop, fault):
             assert "510002" not in str(seen())
         assert gateway.get("/readyz")[0] == 503
     wait_until(lambda: ask() is None)
+    connection.close()
     assert [record["sql"] for record in records(gateway, "--state", "succeeded")] == answered
     assert gateway.log.count("refusing calls") == gateway.log.count("takes records again") == 1
 
