@@ -23,8 +23,9 @@ def corpus(bench, name):
     schemas = sorted({schema for schema, _ in statements})
     bench.server.run(gzip.decompress((CORPUS / name / "schema.sql.gz").read_bytes()).decode())
     tables = bench.server.run(
-        "SELECT CONCAT_WS(' ', table_schema, table_name, GROUP_CONCAT(REPLACE(column_name, ' ', '_'),"
-        " ':', data_type ORDER BY ordinal_position SEPARATOR ' ')) FROM information_schema.columns"
+        "SELECT CONCAT_WS(' ', table_schema, table_name, GROUP_CONCAT("
+        "REPLACE(column_name, ' ', '_'), ':', data_type ORDER BY ordinal_position SEPARATOR ' '))"
+        " FROM information_schema.columns"
         " WHERE table_schema IN %s GROUP BY table_schema, BINARY table_name", [schemas])
     for schema in schemas:
         bench.server.run(f"DROP DATABASE `{schema}`")
@@ -67,7 +68,8 @@ def measure(bench, folder, tables, statements):
         return json.loads(run(contender, 0.1 if bench.quick else 0.3))
 
     def write(chosen):
-        (folder / "sql").write_text("".join(f"{schema}\0{sql}\0" for schema, sql in chosen), "utf-8")
+        text = "".join(f"{schema}\0{sql}\0" for schema, sql in chosen)
+        (folder / "sql").write_text(text, "utf-8")
 
     (folder / "tables").write_text(tables, "utf-8")
     write(statements)

@@ -20,7 +20,7 @@ NAMES = {
     "mysql": "SELECT REPLACE(name, ' FUNCTION', '') FROM mysql.help_topic",
     "sqlite": "SELECT DISTINCT upper(name) FROM pragma_function_list",
 }
-# Parts of the servers' data dictionary and of SQLite's extensions, and syntax that looks like a call.
+# Parts of MySQL's data dictionary and of SQLite's extensions, and syntax that looks like a call.
 NOT_FOR_USERS = re.compile(r"CAN_ACCESS_|GET_DD_|INTERNAL_|IS_VISIBLE_DD_|SQL_TSI_|FTS5|RTREE|"
                            r"(MATCH|SUBTYPE|BINARY|NOT|ROW)$")
 
@@ -56,7 +56,8 @@ def test_each_built_in_is_in_the_table_or_refused_for_a_reason(worlds):
     names = [name if isinstance(name, str) else name.decode() for name, in listed]
     unexplained = []
     for name in filter(re.compile(r"\w+").fullmatch, names):
-        if NOT_FOR_USERS.match(name) or "no built-in" not in (worlds.got(calls(name)[1]).error or ""):
+        refusal = worlds.got(calls(name)[1]).error or ""
+        if NOT_FOR_USERS.match(name) or "no built-in" not in refusal:
             continue
         errors = [worlds.expected(sql).error or "" for sql in calls(name)[1:]]
         if not all(UNKNOWN.search(error) or error.startswith("1064") for error in errors):

@@ -18,7 +18,8 @@ def gateway(shop):
 
 def test_the_strict_profile_answers_a_plain_select(gateway, shop):
     sql = ("SELECT REVERSE(p.name), COUNT(*), SUM(o.amount) FROM people p"
-           " LEFT JOIN orders o ON o.id % 3 = p.id WHERE p.id < ? GROUP BY p.name ORDER BY 1 LIMIT ?")
+           " LEFT JOIN orders o ON o.id % 3 = p.id WHERE p.id < ?"
+           " GROUP BY p.name ORDER BY 1 LIMIT ?")
     with raw_connect(gateway, shop.name, "strict") as gated:
         with raw_connect(shop.server, shop.name) as direct:
             assert gated.query_prepared(sql, [3, 5]).rows == direct.query_prepared(sql, [3, 5]).rows
