@@ -1,14 +1,19 @@
 """TLS to the database: verified or refused, and never plain text by accident."""
+import os
+import select
+
 import pymysql
 import pytest
 
-from harness import (Certificates, Database, LocalServer, cli, datasource, simple_settings,
+from harness import (Certificates, Database, LocalServer, cli, datasource, fetch, simple_settings,
                      write_settings)
+from harness.faulty import FaultyServer, HangUp
 from harness.server import local_flavours
 
 # Resolves to the loopback address, but readgate cannot know that from its spelling.
 NOT_PLAINLY_LOCAL = "127.1"
 BIG = "SELECT REPEAT('x', 60000) FROM t"
+START_OF_A_RECORD = b"\x17\x03\x03"
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +49,25 @@ def test_rows_and_kills_travel_over_tls(secured, certificates, start_gateway):
                       f" FROM {', '.join(f't t{n}' for n in range(25))}")
     assert gateway.query("SELECT COUNT(*) FROM t") == [(3,)]
     assert "warning" not in gateway.log
+
+
+def test_a_lost_tls_connection_is_not_blamed_on_a_client(secured, certificates, start_gateway):
+    """OpenSSL keeps errors for each thread, and takes an old one for the cause of a short read."""
+    def hang_up(_):
+        raise HangUp
+
+    with FaultyServer(secured.server) as relay:
+        gateway = start_gateway(simple_settings(secured) | {
+            "tls": {"certificate": certificates.cert, "key": certificates.key},
+            "datasources": [datasource(relay, user="strict", tls_ca=certificates.ca)]})
+        client = gateway.connect(ssl_ca=certificates.ca)
+        assert fetch(client, "SELECT COUNT(*) FROM t") == [(3,)]
+        relay.fault = hang_up
+        with pytest.raises(pymysql.MySQLError, match="1429"):
+            fetch(client, "SELECT COUNT(*) FROM t")
+        os.write(client._sock.fileno(), START_OF_A_RECORD)
+        assert gateway.query("SELECT @@autocommit") == [(1,)]
+        assert select.select([client._sock], [], [], 0)[0] == []
 
 
 def test_a_certificate_that_does_not_verify_is_refused(secured, certificates, check, tmp_path):

@@ -1,5 +1,6 @@
 #include "proxy/source/mysql/connector.h"
 
+#include <openssl/err.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,6 +88,8 @@ void link_close(struct link *link, bool abruptly)
         shutdown(link->stream.fd, SHUT_RDWR);
     mysql_close(link->mysql);
     link->mysql = NULL;
+    /* The library leaves its errors in the thread's queue, where they would fail another stream. */
+    ERR_clear_error();
 }
 
 static void *run_dial(void *argument)
