@@ -62,8 +62,9 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 
     (void)input;
     hold(connection, connection->held_bytes + change->n_added);
+    /* Not as EV_TIMEOUT, for which libevent would put the next sweep off by one more interval. */
     if (connection->owner->held_bytes > HTTP_MAX_HELD_BYTES || is_flooded(connection))
-        event_active(&connection->owner->sweep, EV_TIMEOUT, 0);
+        event_active(&connection->owner->sweep, EV_READ, 0);
 }
 
 static void on_closed(struct evhttp_connection *evhttp, void *context)

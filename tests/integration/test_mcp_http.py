@@ -2,6 +2,7 @@
 import base64
 import contextlib
 import json
+import os
 import socket
 import ssl
 import time
@@ -201,6 +202,18 @@ def test_a_flood_is_cut_off(gateway, start):
         connection.sendall(start + b"1" * 4_400_000)
         connection.settimeout(8)  # less than the time that any request gets
         assert connection.recv(1) == b""
+
+
+@pytest.mark.skipif("READGATE_LONG" not in os.environ, reason="slow; set READGATE_LONG")
+def test_floods_do_not_put_off_the_timeout_of_a_stranger(settings, start_gateway):
+    gateway = start_gateway({**settings, "max_request_bytes": 1024}, http=True)
+    with open_socket(gateway) as stranger:
+        for _ in range(40):
+            with open_socket(gateway) as flood, contextlib.suppress(ConnectionError):
+                flood.sendall(raw_post(b"", "Transfer-Encoding: chunked") + b"1" * 140_000)
+                flood.recv(1)
+        stranger.settimeout(15)
+        assert stranger.recv(1) == b""
 
 
 def test_idle_strangers_make_room_and_never_displace_an_agent(settings, start_gateway):
