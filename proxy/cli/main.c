@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "proxy/cli/cli.h"
+#include "proxy/source/sqlite/heap.h"
 
 static const struct command {
     const char *name;
@@ -69,6 +70,10 @@ int main(int argc, char **argv)
     (void)signal(SIGXFSZ, SIG_IGN);
     /* A thread that waits for a silent server may still be inside OpenSSL at exit. */
     OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+    if (heap_install() != 0) {
+        cli_note("cannot set up SQLite");
+        return EXIT_FAILED;
+    }
     if (argc < 2) {
         cli_note("a command is needed; see 'readgate --help'");
         return EXIT_USAGE;

@@ -81,7 +81,6 @@ int confine_connection(sqlite3 *db)
     };
     int status = sqlite3_drop_modules(db, kept_modules);
 
-    sqlite3_hard_heap_limit64((sqlite3_int64)MAX_SQLITE_HEAP_MB * MEGABYTE);
     sqlite3_limit(db, SQLITE_LIMIT_LENGTH, MAX_SQLITE_VALUE_MB * MEGABYTE);
     sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
     return status != SQLITE_OK ? status : sqlite3_set_authorizer(db, authorize, NULL);

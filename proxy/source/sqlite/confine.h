@@ -5,8 +5,7 @@
 #include <sqlite3.h>
 
 enum {
-    MAX_SQLITE_VALUE_MB = 64,
-    MAX_SQLITE_HEAP_MB = 1024, /* SQLite counts only for the whole process */
+    MAX_SQLITE_VALUE_MB = 64
 };
 
 /* SQLITE_PERM if the file is an audit store, by whatever name it was reached. */

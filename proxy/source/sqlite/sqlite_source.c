@@ -8,6 +8,7 @@
 #include "proxy/source/sqlite/confine.h"
 #include "proxy/source/sqlite/gathered.h"
 #include "proxy/source/sqlite/hash_function.h"
+#include "proxy/source/sqlite/heap.h"
 #include "proxy/source/sqlite/statement.h"
 
 enum {
@@ -115,6 +116,7 @@ static void read_result(struct reader_task *task, struct sqlite_reader *reader,
     if (reading->file_was_replaced)
         return;
 
+    heap_begin_query();
     int status = statement_take(reader, job->sql, &statement);
     if (status == SQLITE_OK && job->kind == JOB_RUN)
         status = statement_bind(statement, job->parameters, job->parameter_count);
@@ -123,6 +125,7 @@ static void read_result(struct reader_task *task, struct sqlite_reader *reader,
     if (status != SQLITE_OK)
         explain_failure(status, reader->db, &reading->error);
     statement_give_back(reader, statement);
+    heap_end_query();
 }
 
 static void free_reading(struct reading *reading)
