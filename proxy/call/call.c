@@ -27,20 +27,35 @@ static bool take_grant(struct call *call, struct rg_error *error)
     return true;
 }
 
+static bool await_catalog(struct call *call, struct rg_error *error)
+{
+    if (!call->catalog_awaited)
+        return run_wait_for_catalog(call, error);
+    *error = call->turn.grant.role->datasource->unavailable;
+    return false;
+}
+
+static bool start_lookup(struct call *call, struct rg_error *error)
+{
+    const struct access_role *role = call->turn.grant.role;
+
+    if (role->settings->role.profile == RG_PROFILE_STRICT)
+        return error_set(error, RG_REFUSED, "the strict profile allows no schema discovery");
+    return role->datasource->ready ? run_lookup(call, error) : await_catalog(call, error);
+}
+
 static bool start_statement(struct call *call, struct rg_error *error)
 {
     if (!take_grant(call, error))
         return false;
+    if (call->request.is_lookup)
+        return start_lookup(call, error);
 
     const struct access_datasource *datasource = call->turn.grant.role->datasource;
     bool approved = check_turn(call, error);
     /* Until the catalog is known, no table is, and a refusal may only mean that. */
-    if (!datasource->ready && (!approved || carries_sql(call->turn.statement))) {
-        if (!call->catalog_awaited)
-            return run_wait_for_catalog(call, error);
-        *error = datasource->unavailable;
-        return false;
-    }
+    if (!datasource->ready && (!approved || carries_sql(call->turn.statement)))
+        return await_catalog(call, error);
     if (!approved)
         return false;
     if (!carries_sql(call->turn.statement))
@@ -220,56 +235,6 @@ uint64_t prepared_fingerprint(struct worker *worker, struct session *session,
     }
     call_leave(call);
     return fingerprint;
-}
-
-static bool allow_lookup(struct call *call, uint64_t bytes, struct rg_error *error)
-{
-    struct turn *turn = &call->turn;
-
-    if (!take_grant(call, error))
-        return false;
-    const struct access_role *role = turn->grant.role;
-    if (role->settings->role.profile == RG_PROFILE_STRICT)
-        return error_set(error, RG_REFUSED, "the strict profile allows no schema discovery");
-    if (!role->datasource->ready) {
-        keeper_refresh(call->worker->services->keeper, call->session->datasource, NULL, NULL);
-        *error = role->datasource->unavailable;
-        return false;
-    }
-    if (!record_begin(call, error))
-        return false;
-    if (turn->ticket.counts_rows && !budget_take_row(&turn->ticket, bytes, error))
-        return false;
-    call->caps.bytes = bytes;
-    return true;
-}
-
-void call_record_lookup(struct worker *worker, struct session *session,
-                        const struct call_request *request, uint64_t bytes,
-                        struct call_outcome *outcome, struct rg_error *refusal)
-{
-    struct call *call = open_call(worker, session, request);
-    struct rg_error failure;
-
-    if (call == NULL) {
-        error_out_of_memory(refusal);
-        outcome->error = refusal;
-        return;
-    }
-    call->turn.started = clock_steady();
-    if (!allow_lookup(call, bytes, refusal)) {
-        outcome->error = refusal;
-    } else if (outcome->error == NULL) {
-        call->caps.rows = outcome->rows;
-        call->caps.cut = outcome->truncation != NULL;
-        call->caps.allowance.truncate = true;
-    }
-    if (settle(call, outcome->error, &failure) == &failure) {
-        *refusal = failure;
-        outcome->error = refusal;
-    }
-    outcome->audit_number = call->turn.record.number;
-    call_leave(call);
 }
 
 void call_cancel(struct caller *caller)

@@ -27,6 +27,7 @@ struct call_request {
     bool allow_multiple;
     bool queries_only; /* refuse SET, USE, KILL and transaction control */
     bool truncate;     /* whatever `on_overflow` says, since this front always tells of a cut */
+    bool is_lookup;    /* the front answers it, in `look_up`; `sql` only describes it */
 };
 
 struct call_outcome {
@@ -36,6 +37,13 @@ struct call_outcome {
     uint64_t audit_number;     /* for audit_invocation_id; 0 if it was no call */
     bool more;                 /* the request's next statement follows */
     struct prepared *prepared; /* from call_prepare; the front frees it */
+};
+
+/* What a front has answered from a role's visible catalog. */
+struct lookup {
+    uint64_t rows;
+    uint64_t bytes;
+    const char *truncation; /* NULL, or a sentence that says what is left out */
 };
 
 /* Embed one in whatever stands for the client or its request. */
@@ -65,6 +73,10 @@ struct caller_ops {
     /* Carries out KILL, or returns false with `error`. NULL on a front without connections. */
     bool (*kill)(struct caller *caller, uint64_t connection_id, bool query_only,
                  struct rg_error *error);
+    /* Answers a request that `is_lookup`, once the catalog is known, or returns false with `error`.
+     */
+    bool (*look_up)(struct caller *caller, const struct grant *grant, struct lookup *lookup,
+                    struct rg_error *error);
 };
 
 /* `session` must live until the last `end` or call_abandon. Calls may share a session if all are
@@ -74,12 +86,6 @@ void call_start(struct worker *worker, struct caller *caller, struct session *se
 /* Checks one statement and gives its columns, if it has any, without running it. */
 void call_prepare(struct worker *worker, struct caller *caller, struct session *session,
                   struct rg_text sql);
-/* Records a metadata request that the front answers by itself from the role's visible catalog, and
- * charges it to the budgets. `request->sql` describes it, and `outcome` its answer. Sets the
- * outcome's audit number; if the request is refused, points its error to `refusal`. */
-void call_record_lookup(struct worker *worker, struct session *session,
-                        const struct call_request *request, uint64_t bytes,
-                        struct call_outcome *outcome, struct rg_error *refusal);
 void call_record_failed_login(struct worker *worker, const char *front, const char *client,
                               struct rg_text agent, const struct rg_error *reason);
 

@@ -1,6 +1,7 @@
 #include "proxy/call/local.h"
 
 #include "common/error.h"
+#include "proxy/call/record.h"
 #include "proxy/call/result.h"
 #include "proxy/call/run.h"
 
@@ -63,4 +64,24 @@ bool run_locally(struct call *call, struct rg_error *error)
     if (reply.needs_server_check)
         return run_job(call, JOB_CONFIGURE, error);
     return send_reply(call, &reply, error);
+}
+
+bool run_lookup(struct call *call, struct rg_error *error)
+{
+    struct turn *turn = &call->turn;
+    struct caps *caps = &call->caps;
+    struct lookup lookup = { 0 };
+
+    if (!record_begin(call, error) ||
+        !call->caller->ops->look_up(call->caller, &turn->grant, &lookup, error))
+        return false;
+    if (turn->ticket.counts_rows && !budget_take_row(&turn->ticket, lookup.bytes, error))
+        return false;
+    caps->rows = lookup.rows;
+    caps->bytes = lookup.bytes;
+    caps->allowance.truncate = true;
+    caps->cut = lookup.truncation != NULL;
+    if (caps->cut)
+        error_set(&caps->overflow, RG_OVER_CAP, "%s", lookup.truncation);
+    return true;
 }

@@ -1,7 +1,6 @@
 #include "proxy/mcp/exchange.h"
 
 #include "proxy/mcp/arguments.h"
-#include "proxy/mcp/schema.h"
 #include "proxy/mcp/tool.h"
 #include "proxy/result/json.h"
 #include "proxy/session/visit.h"
@@ -84,27 +83,32 @@ static void undo_row(struct caller *caller)
     document_undo_row(&CONTAINER_OF(caller, struct exchange, caller)->document);
 }
 
-static void look_up_schema(struct exchange *exchange, const struct grant *grant,
-                           const struct tool_arguments *arguments, struct call_request *request)
+static bool look_up_schema(struct caller *caller, const struct grant *grant, struct lookup *lookup,
+                           struct rg_error *error)
 {
+    struct exchange *exchange = CONTAINER_OF(caller, struct exchange, caller);
     size_t cap = grant->agent->settings->limits.max_result_bytes;
     size_t envelope = envelope_size(exchange);
-    struct schema_listing listing;
-    struct buffer description = { 0 };
-    struct rg_error refusal;
 
-    schema_list(&exchange->document, grant->role, arguments, cap > envelope ? cap - envelope : 0,
-                &listing);
-    schema_describe_request(&description, arguments);
-    request->sql = buffer_text(&description);
+    if (!schema_list(&exchange->document, grant->role, &exchange->schema_request,
+                     cap > envelope ? cap - envelope : 0, lookup, error))
+        return false;
+    lookup->bytes = envelope + document_size_from(&exchange->document, 0);
+    return true;
+}
 
-    struct call_outcome outcome = { .error = listing.error.code != RG_OK ? &listing.error : NULL,
-                                    .rows = listing.table_count,
-                                    .truncation = listing.truncation };
-    call_record_lookup(exchange->worker, exchange->session, request,
-                       envelope + document_size_from(&exchange->document, 0), &outcome, &refusal);
-    buffer_free(&description);
-    end_call(&exchange->caller, &outcome);
+/* The call may wait for the catalog, and so outlast the message. */
+static bool keep_schema_request(struct exchange *exchange, const struct tool_arguments *arguments,
+                                struct call_request *call)
+{
+    struct schema_request *kept = &exchange->schema_request;
+
+    *kept = (struct schema_request){ arena_text(&exchange->arena, arguments->table),
+                                     arena_text(&exchange->arena, arguments->search),
+                                     arguments->limit };
+    call->is_lookup = true;
+    call->sql = schema_describe_request(kept, &exchange->arena);
+    return !exchange->arena.failed;
 }
 
 static bool call_tool(struct request *request)
@@ -114,6 +118,7 @@ static bool call_tool(struct request *request)
         .row = take_row,
         .row_undo = undo_row,
         .end = end_call,
+        .look_up = look_up_schema,
     };
     struct exchange *exchange = request->exchange;
     struct grant grant = { .access = exchange->worker->access, .agent = request->client->agent };
@@ -141,10 +146,9 @@ static bool call_tool(struct request *request)
     };
     exchange->caller.ops = &ops;
     exchange->document.sent_twice = true;
-    if (arguments.action == ACTION_SCHEMA)
-        look_up_schema(exchange, &grant, &arguments, &call);
-    else
-        call_start(exchange->worker, &exchange->caller, exchange->session, &call);
+    if (arguments.action == ACTION_SCHEMA && !keep_schema_request(exchange, &arguments, &call))
+        return fault_set(&request->fault, RPC_INTERNAL_ERROR, "out of memory");
+    call_start(exchange->worker, &exchange->caller, exchange->session, &call);
     return true;
 }
 
@@ -247,6 +251,7 @@ void exchange_free(struct exchange *exchange)
     call_abandon(&exchange->caller);
     session_free(exchange->session);
     document_free(&exchange->document);
+    arena_free(&exchange->arena);
     buffer_free(&exchange->id);
     buffer_free(&exchange->reply);
 }

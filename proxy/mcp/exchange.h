@@ -4,6 +4,7 @@
 
 #include "proxy/call/document.h"
 #include "proxy/mcp/message.h"
+#include "proxy/mcp/schema.h"
 
 /* Who asks. Borrowed only until exchange_start returns. */
 struct mcp_client {
@@ -26,6 +27,8 @@ struct exchange {
     struct caller caller;
     struct session *session;
     struct document document;
+    struct schema_request schema_request;
+    struct arena arena;
 };
 
 /* `message` is a request, and is borrowed only until this returns. */

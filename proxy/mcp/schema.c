@@ -1,6 +1,7 @@
 #include "proxy/mcp/schema.h"
 
 #include "common/error.h"
+#include "proxy/mcp/message.h"
 #include "proxy/mcp/tool.h"
 #include "proxy/result/json.h"
 
@@ -242,11 +243,11 @@ static void refuse_table(const struct rg_catalog *catalog, struct rg_text wanted
 }
 
 static bool select_tables(struct selection *selection, const struct rg_catalog *catalog,
-                          const struct tool_arguments *arguments, struct rg_error *error)
+                          const struct schema_request *request, struct rg_error *error)
 {
-    struct rg_text search = arguments->search;
+    struct rg_text search = request->search;
 
-    *selection = (struct selection){ .table = arguments->table };
+    *selection = (struct selection){ .table = request->table };
     if (search.len > MAX_SEARCH_BYTES)
         return error_set(error, RG_TOO_COMPLEX, "'search' has at most %d bytes", MAX_SEARCH_BYTES);
     if (selection->table.data != NULL && tally_selected(catalog, selection).tables == 0) {
@@ -274,21 +275,20 @@ static void append_heading(struct buffer *out, const struct access_role *role, b
     buffer_append_string(out, ",\"tables\":[");
 }
 
-void schema_list(struct document *document, const struct access_role *role,
-                 const struct tool_arguments *arguments, size_t room,
-                 struct schema_listing *listing)
+bool schema_list(struct document *document, const struct access_role *role,
+                 const struct schema_request *request, size_t room, struct lookup *listing,
+                 struct rg_error *error)
 {
     const struct rg_catalog *catalog = role->visible;
     struct buffer *out = &document->json;
     struct selection selection;
 
-    *listing = (struct schema_listing){ 0 };
-    if (!select_tables(&selection, catalog, arguments, &listing->error))
-        return;
+    if (!select_tables(&selection, catalog, request, error))
+        return false;
 
     struct tally tally = tally_selected(catalog, &selection);
-    bool in_detail = arguments->table.data != NULL || tally.tables == 1 ||
-                     tally.columns <= MAX_DESCRIBED_COLUMNS;
+    bool in_detail =
+        request->table.data != NULL || tally.tables == 1 || tally.columns <= MAX_DESCRIBED_COLUMNS;
     append_heading(out, role, in_detail);
 
     size_t size = document_size_from(document, 0) + document_ending_size(document);
@@ -299,28 +299,36 @@ void schema_list(struct document *document, const struct access_role *role,
             continue;
         append_table(out, &catalog->tables[i], &selection, in_detail);
         size += document_size_from(document, start);
-        if (arguments->limit > 0 && listing->table_count == arguments->limit)
+        if (request->limit > 0 && listing->rows == request->limit)
             listing->truncation = "there are more tables than 'limit'";
         else if (size > room)
             listing->truncation = "the tables are over max_result_bytes; pass 'table' or 'search'";
         if (listing->truncation != NULL)
             out->len = start;
         else
-            listing->table_count++;
+            listing->rows++;
     }
-    if (listing->truncation != NULL && listing->table_count == 0)
-        error_set(&listing->error, RG_OVER_CAP, "one table's entry is over max_result_bytes");
+    if (listing->truncation != NULL && listing->rows == 0)
+        return error_set(error, RG_OVER_CAP, "one table's entry is over max_result_bytes");
+    return true;
 }
 
-void schema_describe_request(struct buffer *out, const struct tool_arguments *arguments)
+struct rg_text schema_describe_request(const struct schema_request *request, struct arena *arena)
 {
-    buffer_append_string(out, "schema");
-    if (arguments->table.data != NULL) {
-        buffer_append_string(out, " table=");
-        json_append_string(out, arguments->table);
+    struct buffer text = { 0 };
+
+    buffer_append_string(&text, "schema");
+    if (request->table.data != NULL) {
+        buffer_append_string(&text, " table=");
+        json_append_string(&text, request->table);
     }
-    if (arguments->search.data != NULL) {
-        buffer_append_string(out, " search=");
-        json_append_string(out, arguments->search);
+    if (request->search.data != NULL) {
+        buffer_append_string(&text, " search=");
+        json_append_string(&text, request->search);
     }
+
+    struct rg_text description = arena_text(arena, buffer_text(&text));
+    arena->failed |= text.failed;
+    buffer_free(&text);
+    return description;
 }

@@ -3,19 +3,19 @@
 #define PROXY_MCP_SCHEMA_H
 
 #include "proxy/call/document.h"
-#include "proxy/mcp/arguments.h"
 
-struct schema_listing {
-    uint64_t table_count;
-    const char *truncation; /* NULL if no table is left out */
-    struct rg_error error;  /* RG_OK unless there is nothing to show */
+struct schema_request {
+    struct rg_text table;  /* or absent */
+    struct rg_text search; /* or absent */
+    uint64_t limit;        /* 0 if there is none */
 };
 
-/* Writes all of `document` but its end, so that the whole takes at most `room` bytes. */
-void schema_list(struct document *document, const struct access_role *role,
-                 const struct tool_arguments *arguments, size_t room,
-                 struct schema_listing *listing);
+/* Writes all of `document` but its end, so that the whole takes at most `room` bytes. Counts the
+ * tables as the rows of `listing`. */
+MUST_CHECK bool schema_list(struct document *document, const struct access_role *role,
+                            const struct schema_request *request, size_t room,
+                            struct lookup *listing, struct rg_error *error);
 /* What the audit store shows in place of SQL. */
-void schema_describe_request(struct buffer *out, const struct tool_arguments *arguments);
+struct rg_text schema_describe_request(const struct schema_request *request, struct arena *arena);
 
 #endif

@@ -1,10 +1,12 @@
 """Cancelling, leaving and draining over MCP: no query outlives the wish for its answer."""
 import signal
 import ssl
+import threading
 
 import pytest
 
-from harness import Gateway, agent, simple_settings, wait_until
+from harness import Gateway, agent, datasource, simple_settings, wait_until
+from harness.faulty import FaultyServer
 from harness.mcp import HttpClient, StdioClient, document_of
 
 pytestmark = pytest.mark.threads
@@ -107,3 +109,26 @@ def test_stopping_abandons_what_outlasts_the_drain(shop, start_gateway):
         endless.start(client)
         gateway.stop()
     endless.wait_for(0)
+
+
+def test_the_schema_action_waits_for_the_first_catalog(shop, start_gateway):
+    may_answer = threading.Event()
+
+    def held_back(reply):
+        may_answer.wait(60)
+        yield reply
+
+    with FaultyServer(shop.server) as slow:
+        slow.fault = held_back
+        gateway = start_gateway({
+            **simple_settings(shop), "datasources": [datasource(slow, connect_timeout_ms=60_000)],
+            "agents": [agent(limits=PATIENT), agent("hasty", limits={"timeout_ms": 100})],
+        }, http=True)
+        with HttpClient(gateway) as client, HttpClient(gateway, "hasty") as hasty:
+            client.send(client.call_message(action="schema", table="orders"))
+            with HttpClient(gateway) as leaver:
+                leaver.send(leaver.call_message(action="schema"))
+                assert hasty.schema()["error"]["code"] == "TIMEOUT"
+            may_answer.set()
+            tables = document_of(client.receive()["result"])["tables"]
+        assert [each["name"] for each in tables] == ["orders"]
