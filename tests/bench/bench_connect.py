@@ -32,7 +32,7 @@ def short_visits(bench, shop):
                          figures["readgate"]["rate"] / figures["HAProxy"]["rate"], at_least=1.5)
 
 
-def idle_cost(shop, count, tls=None, **keys):
+def idle_cost(shop, count, context=None, **keys):
     """KB for each client that has made a setting and run a query, and new upstream connections."""
     def usage():
         (upstream,), = shop.run("SELECT COUNT(*) FROM information_schema.processlist")
@@ -43,7 +43,7 @@ def idle_cost(shop, count, tls=None, **keys):
         gateway.query("SELECT name FROM people", database=shop.name)
         memory_before, upstream_before = usage()
         for _ in range(count):
-            client = clients.enter_context(raw_connect(gateway, shop.name, tls=tls))
+            client = clients.enter_context(raw_connect(gateway, shop.name, tls=context))
             client.query("SET NAMES utf8mb4")
             client.query("SELECT name FROM people")
         memory, upstream = usage()
