@@ -228,6 +228,11 @@ def test_rows_do_not_arrive_in_the_order_of_a_concealed_column(eu, table):
     assert eu.query(f"SELECT GROUP_CONCAT(id) FROM {table}").rows == [(b"1,2,3",)]
 
 
+def test_an_alias_does_not_reach_a_hidden_column_of_its_name(eu):
+    assert ids(eu, "SELECT id + 0 AS salary FROM staff ORDER BY -salary") == [3, 2, 1]
+    assert ids(eu, "SELECT id + 0 AS salary FROM staff GROUP BY id HAVING salary < 2") == [1]
+
+
 def test_a_test_for_null_does_not_sort_by_the_masked_column(eu):
     assert ids(eu, "SELECT id FROM staff WHERE bonus IS NOT NULL") == [1, 2, 3]
 
@@ -266,4 +271,4 @@ def test_a_setting_cannot_change_what_a_guard_lets_through(eu, setting, table):
 @pytest.mark.only("mariadb")
 def test_nor_can_a_setting_for_one_statement(eu):
     sql = "SET STATEMENT time_zone = '-05:00' FOR SELECT id FROM events"
-    assert ask(eu, sql).error.number == 1227
+    assert "only with the server's own time_zone" in ask(eu, sql).error.message

@@ -21,6 +21,7 @@ INSERT INTO staff (id, team, pin) VALUES (1, 1, 'c'), (2, 1, 'a'), (3, 1, 'b');
 CREATE TABLE teams (id INT); INSERT INTO teams VALUES (1);
 """
 SERVER_SCRIPT = f"""
+ALTER TABLE teams ADD quiet INT INVISIBLE;
 ALTER TABLE staff ADD bonus INT DEFAULT (salary + 1);
 ALTER TABLE notes ADD halved INT AS (n DIV 2) VIRTUAL;
 ALTER TABLE notes ADD FULLTEXT (body);
@@ -60,7 +61,8 @@ def gateway(store, flavour):
         table("eu_notes", ["id", "n", "body"]),
         table("risky", ["id"], filter=f"{own} AND JSON_EXTRACT(n, '$') IS NOT NULL"),
         table("loose", ["id"], filter="note_id IN (SELECT id FROM notes)"),
-        table("cards", ["number"], masks=redacted("number")), table("teams", ["id"]),
+        table("cards", ["number"], masks=redacted("number")),
+        table("teams", ["id"] + ["quiet"] * on_server),
         table("staff", ["id", "team", "pin", "card", "doubled"] + ["bonus"] * on_server,
               masks=redacted("pin", "card")),
     ]
@@ -69,8 +71,10 @@ def gateway(store, flavour):
         tables += [table("articles", ["id", "body", "pin"], masks=redacted("pin")),
                    table("counted", ["id", "n"], filter=own)]
         views += [view("huge", "SELECT id, REPEAT(body, 200000000) AS body FROM notes")]
-    with Gateway({"datasources": [store.source], "agents": [agent()],
-                  "roles": [role(*tables, views=views, datasource=store.name)]},
+    with Gateway({"datasources": [store.source],
+                  "agents": [agent(), agent("strict", roles=["strict"])],
+                  "roles": [role(*tables, views=views, datasource=store.name),
+                            role(*tables, name="strict", profile="strict", datasource=store.name)]},
                  http=True) as running:
         yield running
 
@@ -135,6 +139,10 @@ def test_a_cut_inside_a_view_is_noticed(client):
     assert ask(client, "SELECT id FROM huge WHERE body IS NULL").error.number == 1104
 
 
+def test_a_star_leaves_out_an_invisible_column(client):
+    assert [column.name for column in client.query("SELECT * FROM teams").columns] == ["id"]
+
+
 def test_an_index_built_for_a_join_does_not_sort_by_a_masked_column(client):
     sql = "SELECT s.id, s.pin FROM teams t CROSS JOIN staff s ON s.team = t.id"
     assert [row[0] for row in as_text(client.query(sql).rows)] == ["1", "2", "3"]
@@ -147,6 +155,18 @@ def test_metadata_names_no_concealed_column_in_an_expression_or_a_key(client):
     assert "doubled" in shown
     for hidden in "salary", "FOREIGN", "well_paid":
         assert hidden not in shown
+
+
+@pytest.mark.only("mariadb")
+def test_the_strict_profile_judges_the_agents_sql_and_not_a_filters(gateway, store):
+    with raw_connect(gateway, store.schema, "strict") as strict:
+        assert strict.query("SELECT COUNT(*) FROM loose").rows == [(b"0",)]
+        for construct, sql in {
+            "STRAIGHT_JOIN": "SELECT STRAIGHT_JOIN id FROM notes",
+            "WITH TIES": "SELECT id FROM notes ORDER BY n FETCH FIRST ROW WITH TIES",
+            "a table function": "SELECT a FROM JSON_TABLE('1', '$' COLUMNS (a INT PATH '$')) j",
+        }.items():
+            assert ask(strict, sql).error.message.startswith(f"{construct} is not allowed")
 
 
 def test_a_json_result_names_its_masked_columns(gateway):

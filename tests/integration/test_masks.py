@@ -188,6 +188,7 @@ def test_use_that_gives_a_true_answer(client, sql, expected):
     ("SELECT RANK() OVER (ORDER BY card) FROM people", "card"),
     ("SELECT COUNT(*) OVER w FROM people WINDOW w AS (PARTITION BY card)", "card"),
     ("SELECT a.id FROM people a JOIN people b ON a.card > b.id", "card"),
+    ("SELECT a.id FROM people a JOIN visits b ON a.card", "card"),
     ("SELECT people.id FROM people NATURAL JOIN addresses", "email"),
     ("SELECT x FROM (SELECT UPPER(email) AS x FROM people) d WHERE x = 'A'", "email"),
     ("WITH a (x) AS (SELECT card FROM people), b AS (SELECT * FROM a) SELECT 1 FROM b"

@@ -80,12 +80,14 @@ static void test_what_could_tell_of_a_hidden_row_is_fenced(void **state)
         "SELECT x FROM (SELECT EXP(n) AS x FROM o) e WHERE x > 1",
         "SELECT o.id FROM o JOIN p ON EXP(o.n) = p.id",
         "SELECT id FROM d ORDER BY big * big",
+        "SELECT o.id FROM o JOIN c ON c.id = o.c ORDER BY EXP(n)",
         "SELECT d.id FROM d, p a, p b",
         "SELECT d.id FROM d JOIN k ON k.code = d.big",
         /* Its warnings are counted. */
         "SELECT GROUP_CONCAT(id) FROM o WHERE body = 0",
         /* Its values or its error depend on a plan that its conditions can steer. */
         "SELECT SUM(ratio) FROM o WHERE id > 5",
+        "SELECT id FROM o WHERE id > 5 ORDER BY EXP(n) + JSON_LENGTH(body)",
         "SELECT MAX(EXP(n) + JSON_LENGTH(body)) FROM o WHERE id > 5",
         "SELECT ROW_NUMBER() OVER (), id FROM o WHERE id > 5",
         "SELECT n, body FROM o WHERE id > 5 GROUP BY n",
@@ -130,7 +132,7 @@ static void test_only_safe_conditions_enter_the_fence(void **state)
                    "AND (`id` > 2) ORDER BY `o`.`id`" FENCE, true);
     expect_printed(*state, "SELECT n FROM o WHERE id > 2 AND n = EXP(1)", "'agent')" FENCE, true);
     expect_printed(*state, "SELECT n FROM o, p WHERE o.id > 2 AND EXP(n)", "'agent')" FENCE, true);
-    expect_printed(*state, "SELECT o FROM d WHERE id = 2 AND EXP(o)", "= 2)" FENCE, false);
+    expect_printed(*state, "SELECT o FROM d WHERE id = 2 AND EXP(o)", "AND (`id` = 2)", false);
 }
 
 static void test_an_order_that_a_plan_could_change_is_made_total(void **state)
