@@ -107,6 +107,20 @@ static int64_t note_attempt(struct throttle *throttle, uint64_t key, bool succee
     return delay;
 }
 
+/* Each failure becomes an audit record, so trying new names must not fill the disk. */
+static bool machine_may_fail(struct throttle *throttle, const struct peer *peer, int64_t now)
+{
+    uint64_t key = key_of(peer, 0);
+    struct record *record = find(throttle, key);
+
+    if (record->key != key)
+        *record = (struct record){ .key = key };
+    if (record->forgiven_at >= now + THROTTLE_MACHINE_FAILURES * time_to_forgive)
+        return false;
+    record->forgiven_at = later(record->forgiven_at, now) + time_to_forgive;
+    return true;
+}
+
 int64_t throttle_login(struct throttle *throttle, const struct peer *peer, struct rg_text agent,
                        bool succeeded, int64_t now, struct rg_error *error)
 {
@@ -115,6 +129,8 @@ int64_t throttle_login(struct throttle *throttle, const struct peer *peer, struc
 
     pthread_mutex_lock(&throttle->lock);
     int64_t delay = note_attempt(throttle, key_of(peer, text_hash(agent)), succeeded, now);
+    if (!succeeded && delay != THROTTLE_REFUSED && !machine_may_fail(throttle, peer, now))
+        delay = THROTTLE_REFUSED;
     pthread_mutex_unlock(&throttle->lock);
 
     if (delay == THROTTLE_REFUSED) {

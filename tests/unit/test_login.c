@@ -82,7 +82,23 @@ static void other_names_do_not_crowd_out_a_record(void **state)
     (void)state;
     for (int i = 0; i < 50000; i++)
         attempt(throttle, &here, arena_printf(&names, "name%d", i), false, SECOND);
-    assert_true(attempt(throttle, &here, "agent", false, SECOND) > 0);
+    assert_true(attempt(throttle, &here, "agent", true, SECOND) > 0);
+    arena_free(&names);
+    throttle_free(throttle);
+}
+
+static void failures_under_ever_new_names_are_limited(void **state)
+{
+    struct throttle *throttle = throttle_new();
+    struct arena names = { 0 };
+    int verdicts = 0;
+
+    (void)state;
+    for (int i = 0; i < 5 * THROTTLE_MACHINE_FAILURES; i++)
+        verdicts += attempt(throttle, &here, arena_printf(&names, "name%d", i), false, SECOND) >= 0;
+    assert_int_equal(verdicts, THROTTLE_MACHINE_FAILURES);
+    assert_int_equal(attempt(throttle, &here, "agent", true, SECOND), 0);
+    assert_int_equal(attempt(throttle, &elsewhere, "agent", false, SECOND), 0);
     arena_free(&names);
     throttle_free(throttle);
 }
@@ -95,6 +111,7 @@ int main(void)
         cmocka_unit_test(delay_does_not_tell_the_verdict),
         cmocka_unit_test(parallel_guesses_get_fifty_verdicts_a_second),
         cmocka_unit_test(other_names_do_not_crowd_out_a_record),
+        cmocka_unit_test(failures_under_ever_new_names_are_limited),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
