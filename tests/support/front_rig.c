@@ -105,7 +105,6 @@ void visit_begin(struct visit *visit, bool requires_tls)
         open_rig();
     require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair) == 0, "no sockets");
     *visit = (struct visit){ .fd = pair[0], .shard = &rig.shard };
-    /* A new one, so that no visit depends on those before it. */
     client_start(
         client_new(&rig.shard, pair[1], &(struct sockaddr){ .sa_family = AF_UNIX }, requires_tls));
     settle(visit);

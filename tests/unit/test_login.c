@@ -1,5 +1,6 @@
 /* What the integration tests cannot reach on loopback, or only by waiting. */
 #include "proxy/base/clock.h"
+#include "proxy/net/throttle.h"
 #include "tests/support/front_rig.h"
 #include "tests/support/unit.h"
 
