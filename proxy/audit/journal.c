@@ -36,7 +36,7 @@ enum {
 
 /* The start of the file. The halves follow, sparse beyond what has been allocated. */
 struct header {
-    uint64_t magic;
+    _Atomic uint64_t magic;  /* written last */
     _Atomic uint64_t active; /* the half that is appended to */
     _Atomic uint64_t used[2];
     _Atomic uint64_t prompts;
@@ -181,7 +181,6 @@ static bool map_file(struct journal *journal)
     (void)madvise(memory, MAPPED_SIZE, MADV_RANDOM);
     journal->header = memory;
     sem_init(&journal->header->wake_up, 1, 0);
-    atomic_thread_fence(memory_order_release);
     journal->header->magic = MAGIC;
     return true;
 }
