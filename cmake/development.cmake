@@ -15,9 +15,12 @@ function(add_programs group pattern prefix)
     set(${group} ${programs} PARENT_SCOPE)
 endfunction()
 
+add_library(plugin_static STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:plugin>)
+target_link_libraries(plugin_static PUBLIC common)
+
 file(GLOB support_sources CONFIGURE_DEPENDS tests/support/*.c)
 add_library(support STATIC EXCLUDE_FROM_ALL ${support_sources})
-target_link_libraries(support PUBLIC ${product})
+target_link_libraries(support PUBLIC proxy plugin_static)
 target_compile_definitions(support PUBLIC
     READGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" READGATE_BUILD_DIR="${PROJECT_BINARY_DIR}")
 

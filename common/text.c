@@ -1,5 +1,7 @@
 #include "common/text.h"
 
+#include <sys/param.h>
+
 /* No name that a server accepts is longer, in bytes. */
 enum {
     NEAREST_MAX_LEN = 256
@@ -30,11 +32,6 @@ bool text_to_uint(struct rg_text text, uint64_t *value)
     return text.len > 0;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Insertions, deletions, substitutions and swaps of neighbours, ignoring case. */
 static size_t edit_distance(struct rg_text a, struct rg_text b)
 {
@@ -50,10 +47,10 @@ static size_t edit_distance(struct rg_text a, struct rg_text b)
         row[0] = i;
         for (size_t j = 1; j <= b.len; j++) {
             char other = ascii_lower(b.data[j - 1]);
-            row[j] = smaller(smaller(above[j], row[j - 1]) + 1, above[j - 1] + (letter != other));
+            row[j] = MIN(MIN(above[j], row[j - 1]) + 1, above[j - 1] + (letter != other));
             if (i > 1 && j > 1 && letter == ascii_lower(b.data[j - 2]) &&
                 other == ascii_lower(a.data[i - 2]))
-                row[j] = smaller(row[j], rows[(i - 2) % 3][j - 2] + 1);
+                row[j] = MIN(row[j], rows[(i - 2) % 3][j - 2] + 1);
         }
     }
     return rows[a.len % 3][b.len];
@@ -62,7 +59,7 @@ static size_t edit_distance(struct rg_text a, struct rg_text b)
 void nearest_offer(struct nearest *nearest, struct rg_text candidate)
 {
     struct rg_text wanted = nearest->wanted;
-    size_t allowed = smaller(1 + wanted.len / 4, 3);
+    size_t allowed = MIN(1 + wanted.len / 4, 3);
 
     if (candidate.len > NEAREST_MAX_LEN || candidate.len > wanted.len + allowed ||
         wanted.len > candidate.len + allowed)

@@ -32,6 +32,22 @@ static inline char ascii_lower(char c)
 /* Only ASCII letters are folded, whatever the locale. */
 bool text_equal_ignoring_case(struct rg_text a, struct rg_text b);
 
+static inline bool text_starts_with(struct rg_text text, struct rg_text start)
+{
+    return text.len >= start.len && text_equal((struct rg_text){ text.data, start.len }, start);
+}
+
+static inline bool text_starts_with_ignoring_case(struct rg_text text, struct rg_text start)
+{
+    return text.len >= start.len &&
+           text_equal_ignoring_case((struct rg_text){ text.data, start.len }, start);
+}
+
+static inline bool string_starts_with(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
 /* Takes decimal digits and nothing else. False on overflow too. */
 MUST_CHECK bool text_to_uint(struct rg_text text, uint64_t *value);
 

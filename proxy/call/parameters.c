@@ -1,5 +1,7 @@
 #include "proxy/call/parameters.h"
 
+#include <sys/param.h>
+
 #include "common/error.h"
 
 /* Drivers send a count as an integer, as a string or, from JavaScript, as a double. */
@@ -12,15 +14,6 @@ static bool read_count(const struct parameter *parameter, uint64_t *count)
     bool whole = text_to_uint(buffer_text(&text), count);
     buffer_free(&text);
     return whole;
-}
-
-static struct parameter count_parameter(struct arena *arena, uint64_t count)
-{
-    char bytes[sizeof count];
-
-    uint_to_bytes(bytes, count < INT64_MAX ? count : INT64_MAX, sizeof bytes);
-    return (struct parameter){ arena_text(arena, (struct rg_text){ bytes, sizeof bytes }),
-                               MYSQL_TYPE_LONGLONG, false };
 }
 
 const struct parameter *parameters_bind(struct arena *arena, const struct rg_statement *statement,
@@ -44,7 +37,7 @@ const struct parameter *parameters_bind(struct arena *arena, const struct rg_sta
         }
         if (wanted->use == RG_PARAMETER_ROW_LIMIT && count > row_limit)
             count = row_limit;
-        bound[i] = count_parameter(arena, count);
+        bound[i] = parameter_of_bits(MIN(count, INT64_MAX), MYSQL_TYPE_LONGLONG, arena);
     }
     if (!arena->failed)
         return bound;

@@ -1,5 +1,7 @@
 #include "proxy/call/run.h"
 
+#include <sys/param.h>
+
 #include "common/error.h"
 #include "proxy/base/clock.h"
 #include "proxy/call/parameters.h"
@@ -235,11 +237,6 @@ static bool admit(struct call *call, struct rg_error *error)
     }
 }
 
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 static void describe_job(struct call *call, enum job_kind kind)
 {
     const struct turn *turn = &call->turn;
@@ -263,9 +260,9 @@ static void describe_job(struct call *call, enum job_kind kind)
     job->timeout = timeout_of(call);
     job->wants_warnings = !turn->statement->guarded || turn->statement->server_may_cut;
     job->enough_rows = allowance->max_rows;
-    job->enough_bytes = larger(allowance->max_bytes * shrinkage, allowance->max_source_bytes);
+    job->enough_bytes = MAX(allowance->max_bytes * shrinkage, allowance->max_source_bytes);
     job->enough_cell_bytes =
-        larger((allowance->max_cell_bytes + 1) * shrinkage, allowance->max_source_bytes);
+        MAX((allowance->max_cell_bytes + 1) * shrinkage, allowance->max_source_bytes);
 }
 
 static bool bind_parameters(struct call *call, enum job_kind kind, struct rg_error *error)

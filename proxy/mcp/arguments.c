@@ -84,15 +84,6 @@ static bool read_limit(struct tool_arguments *arguments, const cJSON *limit,
     return true;
 }
 
-static struct parameter eight_bytes(uint64_t bits, uint8_t type, struct arena *arena)
-{
-    char bytes[sizeof bits];
-
-    uint_to_bytes(bytes, bits, sizeof bytes);
-    return (struct parameter){ arena_text(arena, (struct rg_text){ bytes, sizeof bytes }), type,
-                               false };
-}
-
 /* A number has the type that its text would have as a literal of SQL. */
 static bool read_number(struct parameter *parameter, struct rg_text text, struct arena *arena)
 {
@@ -103,7 +94,7 @@ static bool read_number(struct parameter *parameter, struct rg_text text, struct
     uint64_t bits;
 
     if (text_to_uint(digits, &bits) && (!negative || bits <= (uint64_t)INT64_MAX + 1)) {
-        *parameter = eight_bytes(negative ? 0 - bits : bits, MYSQL_TYPE_LONGLONG, arena);
+        *parameter = parameter_of_bits(negative ? 0 - bits : bits, MYSQL_TYPE_LONGLONG, arena);
         parameter->is_unsigned = !negative && bits > INT64_MAX;
         return true;
     }
@@ -115,7 +106,7 @@ static bool read_number(struct parameter *parameter, struct rg_text text, struct
 
     double real = strtod(text.data, NULL);
     memcpy(&bits, &real, sizeof bits);
-    *parameter = eight_bytes(bits, MYSQL_TYPE_DOUBLE, arena);
+    *parameter = parameter_of_bits(bits, MYSQL_TYPE_DOUBLE, arena);
     return isfinite(real);
 }
 
@@ -137,7 +128,7 @@ static bool read_parameter(struct parameter *parameter, const cJSON *item, struc
     if (cJSON_IsNull(item))
         *parameter = (struct parameter){ .type = MYSQL_TYPE_NULL };
     else if (cJSON_IsBool(item))
-        *parameter = eight_bytes(cJSON_IsTrue(item) != 0, MYSQL_TYPE_LONGLONG, arena);
+        *parameter = parameter_of_bits(cJSON_IsTrue(item) != 0, MYSQL_TYPE_LONGLONG, arena);
     else if (cJSON_IsString(item))
         *parameter = (struct parameter){ json_text(item, arena), MYSQL_TYPE_VAR_STRING, false };
     else if (cJSON_IsRaw(item))

@@ -59,11 +59,6 @@ static bool is_mysql(const struct definition *definition)
     return definition->catalog->flavor == RG_MYSQL;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* MySQL leaves out a character set's default collation, except the one that older versions lack. */
 static bool names_collation(const struct definition *definition, const char *name)
 {
@@ -103,9 +98,9 @@ static void add_mysql_default(struct definition *definition, const struct rg_col
         return;
     }
     add(definition, " DEFAULT ");
-    if (computed ? starts_with(value, "CURRENT_TIMESTAMP")
+    if (computed ? string_starts_with(value, "CURRENT_TIMESTAMP")
                  : strcmp(column->data_type, "bit") == 0 ||
-                       (strstr(column->data_type, "binary") && starts_with(value, "0x")))
+                       (strstr(column->data_type, "binary") && string_starts_with(value, "0x")))
         add(definition, value);
     else if (computed)
         add_expression(definition, value);

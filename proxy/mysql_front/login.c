@@ -11,6 +11,7 @@
 #include "proxy/mysql_front/handshake.h"
 #include "proxy/mysql_front/reply.h"
 #include "proxy/net/throttle.h"
+#include "proxy/settings/secret.h"
 
 enum {
     MAX_SHOWN_NAME_BYTES = 128,
@@ -115,11 +116,7 @@ static bool deny(const struct client *client, struct rg_error *error)
 
 static bool has_verifier(const struct access_agent *agent, const struct verifier *verifier)
 {
-    for (size_t i = 0; agent != NULL && i < agent->settings->verifier_count; i++) {
-        if (memcmp(&agent->settings->verifiers[i], verifier, sizeof *verifier) == 0)
-            return true;
-    }
-    return false;
+    return agent != NULL && agent_has_verifier(agent->settings, verifier);
 }
 
 bool login_is_still_valid(const struct client *client)

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/error.h"
 #include "common/map.h"
@@ -49,11 +50,6 @@ void throttle_free(struct throttle *throttle)
     free(throttle);
 }
 
-static int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 static uint64_t key_of(const struct peer *peer, uint64_t name_hash)
 {
     const uint64_t pair[] = { peer->machine, name_hash };
@@ -83,8 +79,8 @@ static int64_t delay_for(struct record *record, int64_t now)
     if (failures < THROTTLE_FREE_FAILURES)
         return 0;
 
-    int64_t verdict_at = later(now + (failures - THROTTLE_FREE_FAILURES + 1) * delay_per_failure,
-                               record->last_verdict_at + verdict_spacing);
+    int64_t verdict_at = MAX(now + (failures - THROTTLE_FREE_FAILURES + 1) * delay_per_failure,
+                             record->last_verdict_at + verdict_spacing);
     if (verdict_at - now > max_delay)
         return THROTTLE_REFUSED;
     record->last_verdict_at = verdict_at;
@@ -102,8 +98,8 @@ static int64_t note_attempt(struct throttle *throttle, uint64_t key, bool succee
     if (record->key != key)
         *record = (struct record){ .key = key };
     if (record->forgiven_at < now + (MAX_FAILURES - 1) * time_to_forgive)
-        record->forgiven_at = later(record->forgiven_at, now) + time_to_forgive;
-    throttle->all_forgiven_at = later(throttle->all_forgiven_at, record->forgiven_at);
+        record->forgiven_at = MAX(record->forgiven_at, now) + time_to_forgive;
+    throttle->all_forgiven_at = MAX(throttle->all_forgiven_at, record->forgiven_at);
     return delay;
 }
 
@@ -117,7 +113,7 @@ static bool machine_may_fail(struct throttle *throttle, const struct peer *peer,
         *record = (struct record){ .key = key };
     if (record->forgiven_at >= now + THROTTLE_MACHINE_FAILURES * time_to_forgive)
         return false;
-    record->forgiven_at = later(record->forgiven_at, now) + time_to_forgive;
+    record->forgiven_at = MAX(record->forgiven_at, now) + time_to_forgive;
     return true;
 }
 

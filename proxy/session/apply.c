@@ -172,10 +172,8 @@ static bool assign_all(struct session *session, const struct grant *grant,
         return error_out_of_memory(error);
     for (size_t i = 0; done && i < action->assignment_count; i++)
         done = session_assign(trial, grant, &action->assignments[i], reply, error);
-    if (done) {
-        state_update_version(trial);
+    if (done)
         session_swap(session, trial);
-    }
     session_free(trial);
     return done;
 }

@@ -104,7 +104,6 @@ struct session *session_new(const struct grant *grant, const struct session_orig
         error_out_of_memory(error);
         return NULL;
     }
-    state_update_version(session);
     return session;
 }
 
@@ -173,10 +172,8 @@ bool session_reset(struct session *session, const struct grant *grant, struct rg
         return false;
 
     bool done = state_set_string(&fresh->schema, text_of(session->schema));
-    if (done) {
-        state_update_version(fresh);
+    if (done)
         session_swap(session, fresh);
-    }
     session_free(fresh);
     return done || error_out_of_memory(error);
 }
@@ -197,7 +194,6 @@ static bool take_server_defaults(struct session *session, const struct grant *gr
         !set_login_collation(session, grant, charset))
         return false;
     session->has_server_defaults = true;
-    state_update_version(session);
     return true;
 }
 
@@ -258,7 +254,6 @@ bool session_use(struct session *session, const struct grant *grant, struct rg_t
         return error_set(error, RG_NO_SUCH_SCHEMA, "Unknown database '%.*s'", TEXT_ARGS(schema));
     if (!state_set_string(&session->schema, found))
         return error_out_of_memory(error);
-    state_update_version(session);
     return true;
 }
 

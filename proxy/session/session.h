@@ -54,8 +54,6 @@ struct session {
     const char *run_id;       /* as the client named it, or NULL */
     const char *tool_call_id; /* or NULL */
 
-    /* Changes whenever something does that a checked statement depends on. */
-    uint64_t version;
     unsigned modes; /* of enum rg_mode */
     enum charset client_charset;
     enum charset results_charset;

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "common/map.h"
 #include "proxy/session/sql_mode.h"
 
 const char *server_variable(const struct grant *grant, const char *name)
@@ -86,18 +85,4 @@ void state_end_transaction(struct session *session)
 {
     session->status &= (uint16_t)~SERVER_STATUS_IN_TRANS;
     buffer_free(&session->savepoints);
-}
-
-/* A digest and not a counter, since a copy and its original go separate ways. */
-void state_update_version(struct session *session)
-{
-    uint64_t parts[3 + SETTING_COUNT] = { session->modes, session->select_limit,
-                                          text_hash(text_of(session->schema)) };
-
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        const char *value = session->server_settings.values[i];
-
-        parts[3 + i] = value != NULL ? text_hash(text_of(value)) : 0;
-    }
-    session->version = text_hash((struct rg_text){ (const char *)parts, sizeof parts });
 }

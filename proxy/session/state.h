@@ -36,6 +36,5 @@ struct rg_text state_setting(const struct session *session, enum server_setting 
 MUST_CHECK bool state_set_sql_mode(struct session *session, uint64_t mode);
 MUST_CHECK bool state_set_default_sql_mode(struct session *session, const struct grant *grant);
 void state_end_transaction(struct session *session);
-void state_update_version(struct session *session);
 
 #endif

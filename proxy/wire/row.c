@@ -158,6 +158,15 @@ void row_join_text(struct buffer *out, const struct row_layout *layout, const st
     join(out, layout, cells, write_value_from_text);
 }
 
+struct parameter parameter_of_bits(uint64_t bits, uint8_t type, struct arena *arena)
+{
+    char bytes[sizeof bits];
+
+    uint_to_bytes(bytes, bits, sizeof bytes);
+    return (struct parameter){ arena_text(arena, (struct rg_text){ bytes, sizeof bytes }), type,
+                               false };
+}
+
 const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given,
                                         size_t count)
 {

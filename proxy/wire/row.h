@@ -55,6 +55,8 @@ struct parameter {
     bool is_unsigned;
 };
 
+/* A signed MYSQL_TYPE_LONGLONG, or the bits of a MYSQL_TYPE_DOUBLE, in `arena`. */
+struct parameter parameter_of_bits(uint64_t bits, uint8_t type, struct arena *arena);
 /* A deep copy. NULL if out of memory. */
 const struct parameter *parameters_copy(struct arena *arena, const struct parameter *given,
                                         size_t count);

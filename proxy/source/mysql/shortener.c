@@ -1,14 +1,11 @@
 #include "proxy/source/mysql/shortener.h"
 
+#include <sys/param.h>
+
 /* More than a cell can shrink by when it is cut at a character or written as text. */
 enum {
     SLACK_PER_CELL = 32
 };
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 void shortener_start(struct shortener *shortener, const struct row_layout *layout,
                      uint64_t max_cell_bytes, uint64_t max_row_bytes)
@@ -34,7 +31,7 @@ static uint64_t length_to_keep(const struct shortener *shortener, uint64_t len)
         return len;
     if (shortener->row.len > shortener->max_row_bytes)
         return 0;
-    return smaller(len, smaller(shortener->max_cell_bytes, shortener->max_row_bytes) + 1);
+    return MIN(len, MIN(shortener->max_cell_bytes, shortener->max_row_bytes) + 1);
 }
 
 /* Takes one byte of the next cell's length. False if that cannot be a length. */
@@ -82,11 +79,11 @@ static bool take_payload(struct shortener *shortener, struct rg_text payload)
 
     while (piece.left > 0) {
         if (shortener->to_keep > 0) {
-            struct rg_text kept = reader_bytes(&piece, smaller(shortener->to_keep, piece.left));
+            struct rg_text kept = reader_bytes(&piece, MIN(shortener->to_keep, piece.left));
             buffer_append_text(&shortener->row, kept);
             shortener->to_keep -= kept.len;
         } else if (shortener->to_skip > 0) {
-            shortener->to_skip -= reader_bytes(&piece, smaller(shortener->to_skip, piece.left)).len;
+            shortener->to_skip -= reader_bytes(&piece, MIN(shortener->to_skip, piece.left)).len;
         } else if (!begin_cell(shortener, &piece)) {
             return false;
         }
@@ -113,7 +110,7 @@ enum shortener_state shortener_feed(struct shortener *shortener, struct reader *
             take_packet_header_byte(shortener, input);
             continue;
         }
-        struct rg_text payload = reader_bytes(input, smaller(shortener->packet_left, input->left));
+        struct rg_text payload = reader_bytes(input, MIN(shortener->packet_left, input->left));
         shortener->packet_left -= payload.len;
         if (!take_payload(shortener, payload))
             return SHORTENER_MALFORMED;
