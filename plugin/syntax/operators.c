@@ -257,12 +257,13 @@ static struct infix take_negated(struct parser *parser)
 static enum level finish_operator(struct draft *draft, const struct token *word, enum level level)
 {
     struct parser *parser = draft->parser;
+    uint8_t op = draft->expr->op;
 
-    switch (draft->expr->op) {
+    switch (op) {
     case OP_OR:
     case OP_AND:
         draft_add(draft, read_level(parser, above(level)));
-        while (infix_at(parser).op == draft->expr->op) {
+        while (infix_at(parser).op == op) {
             parser_take(parser);
             draft_add(draft, read_level(parser, above(level)));
         }
@@ -285,8 +286,8 @@ static enum level finish_operator(struct draft *draft, const struct token *word,
         break;
     case OP_REGEXP:
     case OP_SOUNDS_LIKE:
-        if (draft->expr->op == OP_REGEXP ? operator_is_allowed(parser->check, "REGEXP", word->start)
-                                         : parser_expect(parser, KEYWORD_LIKE))
+        if (op == OP_REGEXP ? operator_is_allowed(parser->check, "REGEXP", word->start)
+                            : parser_expect(parser, KEYWORD_LIKE))
             draft_add(draft, read_level(parser, predicate_operand_level(parser)));
         break;
     case OP_MEMBER_OF:
