@@ -34,6 +34,12 @@ const struct item *selected_item(const struct expr *column)
     return has_query && source->query->kind == QUERY_SELECT ? column->column.item : NULL;
 }
 
+bool is_comparison(const struct expr *expr)
+{
+    return expr->kind == EXPR_OPERATOR && ((expr->op >= OP_EQUAL && expr->op <= OP_GREATER_EQUAL) ||
+                                           expr->op == OP_IN || expr->op == OP_BETWEEN);
+}
+
 bool is_same_column(const struct expr *a, const struct expr *b)
 {
     return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN &&

@@ -155,6 +155,8 @@ static struct shape arithmetic_shape(struct operands *operands, const struct exp
 
 static struct shape operator_shape(struct operands *operands, const struct expr *expr)
 {
+    if (is_comparison(expr))
+        return comparison_shape(operands, expr);
     switch (expr->op) {
     case OP_OR:
     case OP_AND:
@@ -163,16 +165,6 @@ static struct shape operator_shape(struct operands *operands, const struct expr 
     case OP_IS_TRUE:
     case OP_IS_FALSE:
         return logic_shape(operands, expr);
-    case OP_EQUAL:
-    case OP_NULL_SAFE_EQUAL:
-    case OP_NOT_EQUAL:
-    case OP_LESS:
-    case OP_LESS_EQUAL:
-    case OP_GREATER:
-    case OP_GREATER_EQUAL:
-    case OP_IN:
-    case OP_BETWEEN:
-        return comparison_shape(operands, expr);
     case OP_IN_QUERY:
         return membership_shape(operands, expr);
     case OP_IS_NULL:

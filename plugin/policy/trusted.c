@@ -1,6 +1,7 @@
 #include "plugin/policy/trusted.h"
 
 #include "plugin/guard/hints.h"
+#include "plugin/guard/keys.h"
 #include "plugin/guard/settings.h"
 #include "plugin/guard/survey.h"
 
@@ -78,12 +79,6 @@ bool trusted_parsed(struct trusted_sql *sql, struct query *query)
     if (!parser_finish(&sql->parser))
         return report_failure(sql);
     return visit_query(query, &visitor);
-}
-
-static bool is_comparison(const struct expr *expr)
-{
-    return expr->kind == EXPR_OPERATOR && ((expr->op >= OP_EQUAL && expr->op <= OP_GREATER_EQUAL) ||
-                                           expr->op == OP_IN || expr->op == OP_BETWEEN);
 }
 
 static bool is_stored_column(const struct expr *expr)
