@@ -300,20 +300,6 @@ void builder_add(struct builder *builder, enum row_kind kind, const char *const 
         builder->catalog->digest += text_hash(row_key(builder, row, field_count));
 }
 
-static int compare_tables(const void *left, const void *right)
-{
-    const struct rg_table *a = left;
-    const struct rg_table *b = right;
-    int order = strcmp(a->schema, b->schema);
-
-    return order != 0 ? order : strcmp(a->name, b->name);
-}
-
-void sort_tables(struct rg_table *tables, size_t count)
-{
-    qsort(tables, count, sizeof *tables, compare_tables);
-}
-
 /* One without columns is a broken view, or was dropped while we read. */
 static void gather_tables(struct builder *builder)
 {

@@ -47,9 +47,6 @@ void builder_add(struct builder *builder, enum row_kind kind, const char *const 
 /* Also frees what the builder holds. False if memory ran out at some point. */
 MUST_CHECK bool builder_finish(struct builder *builder);
 
-/* By schema and name. */
-void sort_tables(struct rg_table *tables, size_t count);
-
 MUST_CHECK bool read_server_catalog(struct builder *builder, struct rg_error *error);
 MUST_CHECK bool read_sqlite_catalog(struct builder *builder, struct rg_error *error);
 

@@ -73,3 +73,17 @@ void catalog_unref(struct catalog *catalog)
     arena_free(&catalog->arena);
     free(catalog);
 }
+
+static int compare_tables(const void *left, const void *right)
+{
+    const struct rg_table *a = left;
+    const struct rg_table *b = right;
+    int order = strcmp(a->schema, b->schema);
+
+    return order != 0 ? order : strcmp(a->name, b->name);
+}
+
+void sort_tables(struct rg_table *tables, size_t count)
+{
+    qsort(tables, count, sizeof *tables, compare_tables);
+}

@@ -33,6 +33,8 @@ struct catalog *catalog_read(const struct catalog_request *request, struct rg_er
 /* Stands in for the catalog of a datasource that has not answered yet. Static. */
 const struct rg_catalog *catalog_placeholder(enum rg_flavor flavor);
 
+/* By schema and name. */
+void sort_tables(struct rg_table *tables, size_t count);
 /* Both accept NULL. */
 struct catalog *catalog_ref(struct catalog *catalog);
 void catalog_unref(struct catalog *catalog);

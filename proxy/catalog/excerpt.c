@@ -1,6 +1,6 @@
 #include "proxy/catalog/excerpt.h"
 
-#include "proxy/catalog/builder.h"
+#include "proxy/catalog/catalog.h"
 
 struct indexed_table {
     const struct rg_table *table;

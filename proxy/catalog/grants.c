@@ -2,11 +2,6 @@
 
 #include "common/text.h"
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static const char *write_privilege_at(const char *text)
 {
     static const char *const privileges[] = {
@@ -15,7 +10,8 @@ static const char *write_privilege_at(const char *text)
     };
 
     for (size_t i = 0; i < COUNT_OF(privileges); i++) {
-        if (starts_with(text, privileges[i]) && strchr(" ,", text[strlen(privileges[i])]) != NULL)
+        if (string_starts_with(text, privileges[i]) &&
+            strchr(" ,", text[strlen(privileges[i])]) != NULL)
             return privileges[i];
     }
     return NULL;
@@ -27,13 +23,13 @@ const char *grant_write_privilege(const char *line)
     const char *found = NULL;
     bool quoted = false;
 
-    if (!starts_with(line, "GRANT "))
+    if (!string_starts_with(line, "GRANT "))
         return NULL;
     for (const char *at = line + strlen("GRANT"); *at != '\0'; at++) {
         quoted ^= *at == '`';
         if (quoted)
             continue;
-        if (starts_with(at, " ON "))
+        if (string_starts_with(at, " ON "))
             return found;
         if (found == NULL && *at == ' ' && (at[-1] == ',' || at == line + strlen("GRANT")))
             found = write_privilege_at(at + 1);

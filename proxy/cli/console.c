@@ -83,6 +83,19 @@ static void mend_line_ends(struct buffer *text)
     }
 }
 
+/* The plugin would take such bytes in a string for a binary value, which matches no text. */
+static bool check_encoding(struct rg_text sql, struct rg_error *error)
+{
+    struct rg_text valid = { sql.data, utf8_valid_prefix(sql) };
+
+    if (valid.len == sql.len)
+        return true;
+    error_set(error, RG_BAD_CONFIGURATION, "the SQL is not UTF-8");
+    error_set_hint(error, "save it as UTF-8, and write bytes as x'ff'");
+    error->position = utf8_count(valid) + 1;
+    return false;
+}
+
 bool cli_read_sql(const char *argument, struct buffer *sql, struct rg_error *error)
 {
     const char *problem = NULL;
@@ -97,9 +110,7 @@ bool cli_read_sql(const char *argument, struct buffer *sql, struct rg_error *err
     }
     if (sql->failed)
         return error_out_of_memory(error);
-    /* In a string, such bytes would pass for a binary value and match nothing. */
-    if (problem == NULL && !utf8_is_valid(buffer_text(sql)))
-        problem = "it is not UTF-8; save it as UTF-8";
-    return problem == NULL ||
-           error_set(error, RG_BAD_CONFIGURATION, "cannot read the SQL: %s", problem);
+    if (problem != NULL)
+        return error_set(error, RG_BAD_CONFIGURATION, "cannot read the SQL: %s", problem);
+    return check_encoding(buffer_text(sql), error);
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "common/error.h"
-#include "common/utf8.h"
 #include "proxy/base/log.h"
 #include "proxy/call/document.h"
 #include "proxy/cli/cli.h"
@@ -201,24 +200,11 @@ static bool ask(struct query *query, struct gateway *gateway, struct rg_text sql
     return true;
 }
 
-/* The plugin would take such bytes in a string for a binary value, which matches no text. */
-static bool check_encoding(struct rg_text sql, struct rg_error *error)
-{
-    struct rg_text valid = { sql.data, utf8_valid_prefix(sql) };
-
-    if (valid.len == sql.len)
-        return true;
-    error_set(error, RG_BAD_CONFIGURATION, "the SQL is not UTF-8");
-    error_set_hint(error, "save it as UTF-8, and write bytes as x'ff'");
-    error->position = utf8_count(valid) + 1;
-    return false;
-}
-
 static int run(struct query *query, const char *path, const char *agent, const char *operand)
 {
     struct buffer sql = { 0 };
     struct rg_error error;
-    bool has_sql = cli_read_sql(operand, &sql, &error) && check_encoding(buffer_text(&sql), &error);
+    bool has_sql = cli_read_sql(operand, &sql, &error);
     struct settings *settings = has_sql ? cli_agent_settings(path, agent, &error) : NULL;
     struct gateway *gateway = settings != NULL ? gateway_open(settings, 1, &error) : NULL;
 

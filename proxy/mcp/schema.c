@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "proxy/mcp/message.h"
 #include "proxy/mcp/tool.h"
+#include "proxy/metadata/shown.h"
 #include "proxy/result/json.h"
 
 enum {
@@ -103,20 +104,11 @@ static void append_column(struct buffer *out, const struct rg_column *column)
     buffer_append_byte(out, '}');
 }
 
-static bool has_only_columns(const struct rg_index *index)
-{
-    for (size_t i = 0; i < index->part_count; i++) {
-        if (index->parts[i].column == NULL)
-            return false;
-    }
-    return true;
-}
-
 static const char *group_of(const struct rg_index *index)
 {
     if (index->primary)
         return "primary_key";
-    if (index->unique && !index->partial)
+    if (index_is_unique(index))
         return "unique_keys";
     return strcmp(index->type, "FULLTEXT") == 0 ? "fulltext_indexes" : "indexes";
 }
@@ -129,7 +121,7 @@ static void append_indexes(struct buffer *out, const struct rg_table *table, con
         const struct rg_index *index = &table->indexes[i];
         bool nested = !index->primary;
 
-        if (strcmp(group_of(index), group) != 0 || !has_only_columns(index))
+        if (strcmp(group_of(index), group) != 0 || !index_is_shown(index))
             continue;
         begin_element(out, group, &count);
         buffer_append(out, "[", nested);

@@ -3,19 +3,11 @@
 #include <stdlib.h>
 
 #include "common/information_schema.h"
+#include "proxy/catalog/catalog.h"
 
 static int compare_schemas(const void *a, const void *b)
 {
     return strcmp(((const struct rg_schema *)a)->name, ((const struct rg_schema *)b)->name);
-}
-
-static int compare_tables(const void *a, const void *b)
-{
-    const struct rg_table *left = a;
-    const struct rg_table *right = b;
-    int order = strcmp(left->schema, right->schema);
-
-    return order != 0 ? order : strcmp(left->name, right->name);
 }
 
 static bool list_schemas(struct rg_catalog *listing, struct arena *arena)
@@ -57,7 +49,7 @@ static bool list_tables(struct rg_catalog *listing, struct arena *arena)
             return false;
         tables[count++] = *described;
     }
-    qsort(tables, count, sizeof *tables, compare_tables);
+    sort_tables(tables, count);
     listing->tables = tables;
     listing->table_count = count;
     return true;

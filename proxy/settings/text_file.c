@@ -6,16 +6,11 @@ enum {
     CHUNK_BYTES = 64 * 1024
 };
 
-static bool starts_with(struct rg_text text, struct rg_text mark)
-{
-    return text.len >= mark.len && memcmp(text.data, mark.data, mark.len) == 0;
-}
-
 struct rg_text without_byte_order_mark(struct rg_text text)
 {
     const struct rg_text mark = TEXT("\xef\xbb\xbf");
 
-    if (!starts_with(text, mark))
+    if (!text_starts_with(text, mark))
         return text;
     return (struct rg_text){ text.data + mark.len, text.len - mark.len };
 }
@@ -34,7 +29,7 @@ const char *text_file_read(FILE *file, size_t max_bytes, struct buffer *text)
     }
 
     struct rg_text whole = buffer_text(text);
-    if (starts_with(whole, TEXT("\xff\xfe")) || starts_with(whole, TEXT("\xfe\xff")))
+    if (text_starts_with(whole, TEXT("\xff\xfe")) || text_starts_with(whole, TEXT("\xfe\xff")))
         return "it is in UTF-16; save it as UTF-8";
     buffer_drop(text, whole.len - without_byte_order_mark(whole).len);
     return NULL;

@@ -116,8 +116,7 @@ static void parse_server(struct url_parser *parser, struct rg_text rest,
 
 static bool take_prefix(struct rg_text *text, struct rg_text prefix)
 {
-    if (text->len < prefix.len ||
-        !text_equal_ignoring_case((struct rg_text){ text->data, prefix.len }, prefix))
+    if (!text_starts_with_ignoring_case(*text, prefix))
         return false;
     *text = (struct rg_text){ text->data + prefix.len, text->len - prefix.len };
     return true;
