@@ -69,8 +69,8 @@ static void test_each_allocation_may_fail(void **state)
         "SELECT sum(b) OVER k, rank() OVER (k ROWS 1 PRECEDING) FROM t WINDOW k AS (ORDER BY a)",
         "SELECT 1 FROM t JOIN t u JOIN (t v, t w) ON u.a = v.a LEFT JOIN t x ON 1 JOIN t y",
         "SELECT CASE WHEN a IN (1, (SELECT 2)) THEN cast(c AS CHAR(3)) END, min(a, b) FROM t",
-        "SELECT -INTERVAL 1 DAY + a, INTERVAL(1, 2), 'a''b' 'c', _binary'\xFF' x, {d '2020-01-01'}"
-        " FROM t USE INDEX (PRIMARY)",
+        "SELECT -INTERVAL 1 DAY + a, INTERVAL(1, 2), 'a''b' 'c', _binary'\xFF' x FROM t",
+        "SELECT {d '2020-01-01'} FROM t USE INDEX (PRIMARY)",
         "SELECT a IS TRUE COLLATE nocase, a IN t, 0x1F, \"x\" FROM t NOT INDEXED, json_each(c)",
         "SELECT k.* FROM JSON_TABLE('[]', '$' COLUMNS (n FOR ORDINALITY, x INT PATH '$')) k",
         "((SELECT group_concat(DISTINCT c ORDER BY 1) n FROM t) UNION (SELECT USER())) ORDER BY n",
