@@ -1,5 +1,6 @@
 #include "proxy/catalog/excerpt.h"
 
+#include "common/buffer.h"
 #include "proxy/catalog/catalog.h"
 
 struct indexed_table {
