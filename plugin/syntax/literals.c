@@ -1,6 +1,7 @@
 /* literals.c: numbers, strings in all their forms, and placeholders. */
 #include <stdlib.h>
 
+#include "common/latin1.h"
 #include "common/utf8.h"
 #include "plugin/syntax/grammar.h"
 
@@ -103,6 +104,22 @@ static void spell_in_decimal(struct parser *parser, struct expr *hex)
         check_out_of_memory(parser->check);
 }
 
+/* An introducer says what the client's own bytes mean. */
+static struct rg_text as_sent_in_latin1(struct parser *parser, struct rg_text value)
+{
+    char *bytes = check_alloc(parser->check, value.len + 1);
+    size_t len = 0;
+
+    for (size_t at = 0; at < value.len && bytes != NULL; len++) {
+        uint32_t code_point = '?';
+        size_t size = utf8_decode((struct rg_text){ value.data + at, value.len - at }, &code_point);
+
+        bytes[len] = (char)latin1_byte(code_point);
+        at += size > 0 ? size : 1;
+    }
+    return bytes != NULL ? (struct rg_text){ bytes, len } : TEXT("");
+}
+
 struct expr *read_string_literal(struct parser *parser, struct rg_text prefix, uint32_t start)
 {
     bool sqlite = parser_in(parser, IN_SQLITE);
@@ -118,9 +135,13 @@ struct expr *read_string_literal(struct parser *parser, struct rg_text prefix, u
 
     struct rg_text value = read_adjacent_strings(parser);
     struct expr *string = new_leaf(parser, EXPR_STRING, start);
-    string->text = value;
+    bool restores = (parser->check->request->modes & RG_MODE_FROM_LATIN1) != 0 && prefix.len > 0 &&
+                    prefix.data[0] == '_';
+
+    string->text = restores ? as_sent_in_latin1(parser, value) : value;
     string->prefix = prefix;
-    if ((parser->has_bytes && !utf8_is_valid(value)) || (sqlite && prefix.len > 0))
+    if (((parser->has_bytes || restores) && !utf8_is_valid(string->text)) ||
+        (sqlite && prefix.len > 0))
         spell_in_hex(parser, string);
     return string;
 }

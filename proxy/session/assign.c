@@ -250,7 +250,11 @@ static bool set_autocommit(struct change *change)
 
 static bool set_client_charset(struct change *change)
 {
-    return get_charset(change, &change->session->client_charset);
+    struct session *session = change->session;
+
+    change->reply->sets_charset = true;
+    return get_charset(change, &session->client_charset) &&
+           allocated(change, state_set_sql_mode(session, session->sql_mode));
 }
 
 static bool choose_collation(struct change *change, const char *name)
@@ -258,6 +262,20 @@ static bool choose_collation(struct change *change, const char *name)
     change->session->chose_collation = true;
     return allocated(
         change, state_set_quoted(change->session, SETTING_COLLATION_CONNECTION, text_of(name)));
+}
+
+/* Drivers name a collation as they set their character set, and fail if that is refused. */
+static bool keep_sqlite_collation(struct change *change, struct rg_text asked)
+{
+    static const char reason[] = "SQLite compares text exactly; write COLLATE NOCASE in the query";
+    enum charset charset;
+
+    if (!charset_by_name(collation_charset_name(asked), &charset) ||
+        !(is_default(change) || (change->reply->sets_charset && collation_is_usual(asked))))
+        return refuse(change, reason);
+    if (!is_default(change))
+        warnings_add(change->session, &(struct warning){ TEXT("Warning"), text_of(reason), 1235 });
+    return choose_collation(change, collation_default(change->grant, charset).name);
 }
 
 static bool set_collation(struct change *change)
@@ -268,6 +286,8 @@ static bool set_collation(struct change *change)
     if (!collation_find(change->grant, change->value.text, name, &id))
         return refuse_as(change, 1273, "HY000",
                          "use one of the server's for utf8mb4, utf8mb3, latin1, ascii or binary");
+    if (grant_flavor(change->grant) == RG_SQLITE && !collation_is_exact(text_of(name)))
+        return keep_sqlite_collation(change, text_of(name));
     return choose_collation(change, name);
 }
 

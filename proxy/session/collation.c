@@ -26,6 +26,13 @@ static const char *const common_defaults[] = {
     [CHARSET_BINARY] = "binary",
 };
 
+/* SQLite compares bytes, whatever a driver asks for as it connects. */
+static const char *const sqlite_defaults[] = {
+    [CHARSET_UTF8MB4] = "utf8mb4_bin", [CHARSET_UTF8MB3] = "utf8_bin",
+    [CHARSET_LATIN1] = "latin1_bin",   [CHARSET_ASCII] = "ascii_bin",
+    [CHARSET_BINARY] = "binary",
+};
+
 static const struct rg_collation *server_collation(const struct grant *grant, unsigned id)
 {
     const struct rg_catalog *catalog = grant_catalog(grant);
@@ -73,23 +80,8 @@ struct rg_collation collation_default(const struct grant *grant, enum charset ch
         if (catalog->collations[i].is_default && belongs_to(&catalog->collations[i], charset))
             return catalog->collations[i];
     }
-    return (struct rg_collation){ .name = common_defaults[charset] };
-}
-
-struct rg_text collation_charset_name(struct rg_text collation)
-{
-    const char *end = collation.len > 0 ? memchr(collation.data, '_', collation.len) : NULL;
-
-    if (end != NULL)
-        collation.len = (size_t)(end - collation.data);
-    return collation;
-}
-
-static struct rg_text without_charset(struct rg_text collation)
-{
-    size_t skipped = collation_charset_name(collation).len;
-
-    return (struct rg_text){ collation.data + skipped, collation.len - skipped };
+    const char *const *names = grant_flavor(grant) == RG_SQLITE ? sqlite_defaults : common_defaults;
+    return (struct rg_collation){ .name = names[charset] };
 }
 
 /* With no server to ask, any name of the right form will do. */
@@ -119,11 +111,11 @@ bool collation_find(const struct grant *grant, struct rg_text name, char found[M
         return copy_plain_name(name, found);
 
     /* The two parts are compared apart, since utf8 and utf8mb3 are one character set. */
-    struct rg_text rest = without_charset(name);
+    struct rg_text rest = collation_suffix(name);
     for (size_t i = 0; i < catalog->collation_count; i++) {
         const struct rg_collation *collation = &catalog->collations[i];
 
-        if (text_equal_ignoring_case(without_charset(text_of(collation->name)), rest) &&
+        if (text_equal_ignoring_case(collation_suffix(text_of(collation->name)), rest) &&
             belongs_to(collation, charset)) {
             *id = collation->id;
             return snprintf(found, MAX_COLLATION_NAME, "%s", collation->name) > 0;

@@ -2,6 +2,7 @@
 #ifndef PROXY_SESSION_COLLATION_H
 #define PROXY_SESSION_COLLATION_H
 
+#include "common/collation.h"
 #include "proxy/session/session.h"
 
 enum {
@@ -27,8 +28,5 @@ static inline uint16_t collation_mark(unsigned id)
 {
     return id != COLLATION_BINARY ? (uint16_t)id : 0;
 }
-
-/* The name of a collation's character set. */
-struct rg_text collation_charset_name(struct rg_text collation);
 
 #endif

@@ -122,6 +122,7 @@ struct session_reply {
     size_t column_count;
     const struct rg_text *cells; /* row by row, as UTF-8 text */
     size_t row_count;
+    bool sets_charset;       /* an assignment so far was to the client's character set */
     bool needs_server_check; /* only the server can tell whether it takes a new setting */
 };
 

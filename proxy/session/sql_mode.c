@@ -14,7 +14,8 @@
 #define NO_ENGINE_SUBSTITUTION MODE(9)
 
 enum availability {
-    EVERYWHERE,
+    EVERYWHERE, /* SQLite behaves so already, or the mode concerns only writes */
+    ONLY_SERVERS,
     ONLY_MARIADB,
     ONLY_MYSQL,
 };
@@ -27,15 +28,15 @@ static const struct mode {
     uint64_t bit;
     enum availability availability;
 } modes[] = {
-    { "REAL_AS_FLOAT", RG_MODE_REAL_AS_FLOAT, EVERYWHERE },
+    { "REAL_AS_FLOAT", RG_MODE_REAL_AS_FLOAT, ONLY_SERVERS },
     { "PIPES_AS_CONCAT", RG_MODE_PIPES_AS_CONCAT, EVERYWHERE },
     { "ANSI_QUOTES", RG_MODE_ANSI_QUOTES, EVERYWHERE },
     { "IGNORE_SPACE", RG_MODE_IGNORE_SPACE, EVERYWHERE },
     { "IGNORE_BAD_TABLE_OPTIONS", MODE(10), ONLY_MARIADB },
-    { "ONLY_FULL_GROUP_BY", ONLY_FULL_GROUP_BY, EVERYWHERE },
+    { "ONLY_FULL_GROUP_BY", ONLY_FULL_GROUP_BY, ONLY_SERVERS },
     { "NO_UNSIGNED_SUBTRACTION", MODE(11), EVERYWHERE },
     { "NO_DIR_IN_CREATE", MODE(12), EVERYWHERE },
-    { "ANSI", ANSI, EVERYWHERE },
+    { "ANSI", ANSI, ONLY_SERVERS },
     { "NO_AUTO_VALUE_ON_ZERO", MODE(13), EVERYWHERE },
     { "NO_BACKSLASH_ESCAPES", RG_MODE_NO_BACKSLASH_ESCAPES, EVERYWHERE },
     { "STRICT_TRANS_TABLES", STRICT_TRANS_TABLES, EVERYWHERE },
@@ -46,7 +47,7 @@ static const struct mode {
     { "ERROR_FOR_DIVISION_BY_ZERO", ERROR_FOR_DIVISION_BY_ZERO, EVERYWHERE },
     { "TRADITIONAL", TRADITIONAL, EVERYWHERE },
     { "NO_AUTO_CREATE_USER", NO_AUTO_CREATE_USER, EVERYWHERE },
-    { "HIGH_NOT_PRECEDENCE", RG_MODE_HIGH_NOT_PRECEDENCE, EVERYWHERE },
+    { "HIGH_NOT_PRECEDENCE", RG_MODE_HIGH_NOT_PRECEDENCE, ONLY_SERVERS },
     { "NO_ENGINE_SUBSTITUTION", NO_ENGINE_SUBSTITUTION, EVERYWHERE },
     { "SIMULTANEOUS_ASSIGNMENT", MODE(15), ONLY_MARIADB },
     { "TIME_ROUND_FRACTIONAL", MODE(16), ONLY_MARIADB },
@@ -59,6 +60,8 @@ static uint64_t find_mode(struct rg_text name, enum rg_flavor flavor)
         if (ascii_lower(name.data[0]) != ascii_lower(mode->name[0]) ||
             !text_equal_ignoring_case(name, text_of(mode->name)))
             continue;
+        if (mode->availability != EVERYWHERE && flavor == RG_SQLITE)
+            return 0;
         if (mode->availability == ONLY_MARIADB && flavor == RG_MYSQL)
             return 0;
         if (mode->availability == ONLY_MYSQL && flavor == RG_MARIADB)

@@ -63,6 +63,8 @@ bool state_set_sql_mode(struct session *session, uint64_t mode)
 
     session->sql_mode = mode;
     session->modes = (unsigned)(mode & SQL_MODE_LEXICAL);
+    if (session->client_charset == CHARSET_LATIN1)
+        session->modes |= RG_MODE_FROM_LATIN1;
     if (mode & RG_MODE_NO_BACKSLASH_ESCAPES) {
         session->status |= SERVER_STATUS_NO_BACKSLASH_ESCAPES;
     } else {

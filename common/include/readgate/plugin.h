@@ -33,6 +33,8 @@ enum rg_mode {
     RG_MODE_REAL_AS_FLOAT = 1 << 5,
     /* For a SQLite source behind a MySQL driver, which escapes strings with backslashes. */
     RG_MODE_MYSQL_STRINGS = 1 << 6,
+    /* The host has converted the text from latin1, also strings such as _binary'...'. */
+    RG_MODE_FROM_LATIN1 = 1 << 7,
 };
 
 /* What a statement may read of its session. Values are copied before the next call. */
