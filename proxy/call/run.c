@@ -129,7 +129,7 @@ static void conclude(struct call *call, const struct job_outcome *outcome)
         word_server_error(&error, outcome->error, turn->statement->guarded, charset);
         call_answer(call, &error);
     } else {
-        if (turn->statement->server_may_cut && server_cut_result(outcome, &error))
+        if (server_cut_result(outcome, turn->statement->server_may_cut, &error))
             caps_overflow(&call->caps, &error);
         if (call->job.kind == JOB_RUN)
             pass_on_warnings(call, outcome);
@@ -237,6 +237,16 @@ static bool admit(struct call *call, struct rg_error *error)
     }
 }
 
+/* What a view of the server's computes is not known, so it may be cut too. */
+static bool reads_view(const struct rg_statement *statement)
+{
+    for (size_t i = 0; i < statement->read_count; i++) {
+        if (statement->reads[i].table->is_view)
+            return true;
+    }
+    return false;
+}
+
 static void describe_job(struct call *call, enum job_kind kind)
 {
     const struct turn *turn = &call->turn;
@@ -258,7 +268,8 @@ static void describe_job(struct call *call, enum job_kind kind)
     job->agent_slot = turn->grant.agent->slot;
     job->has_rivals = turn->grant.access->agent_count > 1;
     job->timeout = timeout_of(call);
-    job->wants_warnings = !turn->statement->guarded || turn->statement->server_may_cut;
+    job->wants_warnings =
+        !turn->statement->guarded || turn->statement->server_may_cut || reads_view(turn->statement);
     job->enough_rows = allowance->max_rows;
     job->enough_bytes = MAX(allowance->max_bytes * shrinkage, allowance->max_source_bytes);
     job->enough_cell_bytes =

@@ -127,7 +127,8 @@ void word_server_error(struct rg_error *worded, const struct rg_error *error, bo
         word_statement_error(worded, error, guarded, charset);
 }
 
-bool server_cut_result(const struct job_outcome *outcome, struct rg_error *overflow)
+bool server_cut_result(const struct job_outcome *outcome, bool is_suspect,
+                       struct rg_error *overflow)
 {
     for (size_t i = 0; i < outcome->warning_count; i++) {
         for (size_t j = 0; j < COUNT_OF(cuts); j++) {
@@ -138,7 +139,7 @@ bool server_cut_result(const struct job_outcome *outcome, struct rg_error *overf
             return true;
         }
     }
-    if (outcome->unlisted_warning_count == 0)
+    if (outcome->unlisted_warning_count == 0 || !is_suspect)
         return false;
     error_set(overflow, RG_OVER_CAP,
               "the server raised too many warnings to tell whether it cut a value");

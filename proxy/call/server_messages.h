@@ -12,7 +12,9 @@ void word_server_error(struct rg_error *worded, const struct rg_error *error, bo
 /* Whether the error shows that the catalog is out of date. */
 bool shows_schema_change(const struct rg_error *error);
 
-/* Whether the warnings show, or could be hiding, that the server cut something. Says what. */
-bool server_cut_result(const struct job_outcome *outcome, struct rg_error *overflow);
+/* Whether the warnings show that the server cut something, or, of a statement that `is_suspect`,
+ * could be hiding it. Says what. */
+bool server_cut_result(const struct job_outcome *outcome, bool is_suspect,
+                       struct rg_error *overflow);
 
 #endif
