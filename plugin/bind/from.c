@@ -76,9 +76,10 @@ static const char *find_index(struct binder *binder, const struct rg_table *tabl
         if (name.data == NULL || index->ignored || name.len < wanted.len ||
             !same_column_name(binder, (struct rg_text){ name.data, wanted.len }, wanted))
             continue;
+        const char *stored_name = index->stored_name != NULL ? index->stored_name : name.data;
         if (name.len == wanted.len)
-            return name.data;
-        started = name.data;
+            return stored_name;
+        started = stored_name;
         started_count++;
     }
     return started_count == 1 && binder->dialect != RG_SQLITE ? started : NULL;

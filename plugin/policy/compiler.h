@@ -62,6 +62,14 @@ bool grant_indexes(struct compiler *compiler, struct grant *grant);
 /* Fills in the visible foreign keys, once the policy's directory is complete. */
 void grant_foreign_keys(struct compiler *compiler, const struct grant *grant);
 
+/* These close the gaps that hidden keys leave in the names that the database has numbered. */
+void renumber_indexes(struct compiler *compiler, struct rg_table *visible);
+void renumber_foreign_keys(struct compiler *compiler, struct rg_table *visible);
+/* A server names the index that it makes for a foreign key after the key. Gives that of a hidden
+ * key the name of its column, and returns whether there was one. */
+bool rename_index_of_key(struct compiler *compiler, struct rg_table *visible,
+                         const struct rg_foreign_key *key);
+
 /* False if the view is left out. */
 bool compile_view(struct compiler *compiler, const struct rg_view_rule *rule,
                   struct rg_table *visible, struct guard *guard);

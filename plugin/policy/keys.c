@@ -109,6 +109,8 @@ bool grant_indexes(struct compiler *compiler, struct grant *grant)
         else
             ignore_if_telling(compiler, grant, &table->indexes[i]);
     }
+    if (grant->visible->index_count < table->index_count)
+        renumber_indexes(compiler, grant->visible);
     return true;
 }
 
@@ -138,12 +140,35 @@ static const struct rg_table *visible_target(const struct directory *directory,
     return target->table;
 }
 
+static bool serves_key(const struct rg_index *index, const struct rg_foreign_key *key)
+{
+    for (size_t i = 0; i < key->column_count; i++) {
+        if (i == index->part_count || !name_equal(NAME_FOLDED, text_of(index->parts[i].column),
+                                                  text_of(key->referenced_columns[i])))
+            return false;
+    }
+    return true;
+}
+
+/* The index that the key refers to, or a visible one that would do in place of a hidden one. */
+static const char *shown_index_name(const struct rg_table *target, const struct rg_foreign_key *key)
+{
+    const char *name = NULL;
+
+    for (size_t i = 0; i < target->index_count && key->referenced_index != NULL; i++) {
+        const struct rg_index *index = &target->indexes[i];
+        const char *stored = index->stored_name != NULL ? index->stored_name : index->name;
+        if (strcmp(stored, key->referenced_index) == 0 || (name == NULL && serves_key(index, key)))
+            name = index->name;
+    }
+    return name;
+}
+
 void grant_foreign_keys(struct compiler *compiler, const struct grant *grant)
 {
     const struct directory *directory = &compiler->policy->directory;
     const struct rg_table *stored = grant->stored->table;
-    const struct directory_table *table =
-        &directory->tables[grant->visible - directory->catalog.tables];
+    struct directory_table *table = &directory->tables[grant->visible - directory->catalog.tables];
     struct rg_foreign_key *visible =
         ARENA_ARRAY(&compiler->policy->arena, struct rg_foreign_key, stored->foreign_key_count);
 
@@ -151,10 +176,13 @@ void grant_foreign_keys(struct compiler *compiler, const struct grant *grant)
     for (size_t i = 0; i < stored->foreign_key_count && visible != NULL; i++) {
         struct rg_foreign_key key = stored->foreign_keys[i];
         const struct rg_table *target = visible_target(directory, table, &key);
-        if (target == NULL)
+        if (target == NULL) {
+            table->hides_indexes |= rename_index_of_key(compiler, grant->visible, &key);
             continue;
-        if (!has_index(compiler, target, key.referenced_index))
-            key.referenced_index = NULL;
+        }
+        key.referenced_index = shown_index_name(target, &key);
         visible[grant->visible->foreign_key_count++] = key;
     }
+    if (grant->visible->foreign_key_count < stored->foreign_key_count)
+        renumber_foreign_keys(compiler, grant->visible);
 }

@@ -62,6 +62,7 @@ struct rg_index {
      * takes, which is NULL if the key is the rowid. */
     bool clustered;
     const char *sqlite_name;
+    const char *stored_name; /* in a policy's visible catalog, if it has another name there */
 };
 
 struct rg_foreign_key {
