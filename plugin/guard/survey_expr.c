@@ -3,6 +3,7 @@
 #include "plugin/functions/functions.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/plan.h"
+#include "plugin/guard/settings.h"
 #include "plugin/guard/survey.h"
 #include "plugin/policy/directory.h"
 #include "plugin/policy/table_guard.h"
@@ -319,7 +320,7 @@ struct shape survey_expr(struct survey *survey, const struct expr *expr)
     case EXPR_PARAMETER:
     case EXPR_ATTRIBUTE:
         survey->condition_has_constant |= survey->in_condition;
-        return shape_of_constant(expr);
+        return is_sent_as_bytes(survey->check, expr) ? unknown_shape : shape_of_constant(expr);
     default:
         return branch_shape(survey, expr);
     }

@@ -271,4 +271,4 @@ def test_a_setting_cannot_change_what_a_guard_lets_through(eu, setting, table):
 @pytest.mark.only("mariadb")
 def test_nor_can_a_setting_for_one_statement(eu):
     sql = "SET STATEMENT time_zone = '-05:00' FOR SELECT id FROM events"
-    assert "only with the server's own time_zone" in ask(eu, sql).error.message
+    assert "only with the default time_zone" in ask(eu, sql).error.message
