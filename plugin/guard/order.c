@@ -82,6 +82,16 @@ static bool is_too_long_to_sort(struct shape shape)
            ((shape.type == TYPE_TEXT || shape.type == TYPE_BYTES) && shape.bits > SORTABLE_BITS);
 }
 
+static bool has_arms_of_one_row(const struct query *set)
+{
+    for (const struct query *arm = set->arms; arm != NULL; arm = arm->next) {
+        if (arm->kind != QUERY_SELECT || arm->group_by != NULL ||
+            (!arm->aggregated && arm->from != NULL))
+            return false;
+    }
+    return true;
+}
+
 enum tie_break choose_tie_break(const struct check *check, const struct query *query)
 {
     bool is_grouped = query->aggregated || query->group_by != NULL;
@@ -89,6 +99,9 @@ enum tie_break choose_tie_break(const struct check *check, const struct query *q
     /* ROLLUP yields its groups in order. */
     if (query->rollup || (query->aggregated && query->group_by == NULL))
         return TIES_IMPOSSIBLE;
+    /* Users count on the arms of a set to come in turn, and tell their rows apart by that. */
+    if (query->kind == QUERY_SET && query->order_by == NULL)
+        return has_arms_of_one_row(query) ? TIES_IMPOSSIBLE : TIES_UNBREAKABLE;
     if (has_repeatable_group_keys(query))
         return TIES_BY_GROUP_KEYS;
     if (query->kind == QUERY_SELECT && !is_grouped && !query->distinct &&

@@ -15,7 +15,6 @@ struct source_plan {
     const struct index_hint *hints;
     struct conditions copied;         /* into the fence */
     const struct rg_index *sorted_by; /* inside the fence; or NULL */
-    const void *keyed_in;             /* the latest GROUP BY or DISTINCT list that holds its key */
     bool reads_mask;
     bool fenced;
     bool padded; /* joined to a table of one row */

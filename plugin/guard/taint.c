@@ -3,6 +3,7 @@
 #include "plugin/bind/bind.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/mask.h"
+#include "plugin/guard/row_keys.h"
 #include "plugin/policy/directory.h"
 
 /* How much of the real value's behaviour a value has lost. */
@@ -324,43 +325,29 @@ static const struct expr *value_of(const struct expr *key)
     return key->kind == EXPR_ITEM ? key->item->expr : key;
 }
 
-/* If `expr` is a table's key, notes that `list` tells that table's rows apart. */
-static void note_row_key(const void *list, const struct expr *expr)
-{
-    if (expr->kind == EXPR_COLUMN && column_is_key(expr) && !expr->column.declared->nullable &&
-        expr->column.source->table->guard != NULL) {
-        struct source_plan *plan = expr->column.source->guard_plan;
-        plan->keyed_in = list;
-    }
-}
-
-/* Beside its table's key, a masked column joins no rows that the real one would keep apart. */
-static bool follows_row_key(const void *list, const struct expr *expr)
-{
-    if (expr->kind != EXPR_COLUMN || expr->column.source->kind != SOURCE_TABLE)
-        return false;
-
-    const struct source_plan *plan = expr->column.source->guard_plan;
-    return plan != NULL && plan->keyed_in == list;
-}
-
 static void trace_group_keys(struct check *check, const struct query *query)
 {
-    for (const struct expr *key = query->group_by; key != NULL; key = key->next)
-        note_row_key(&query->group_by, value_of(key));
+    struct row_keys keys = { .check = check, .query = query };
+
+    for (const struct expr *key = query->group_by; key != NULL && !query->rollup; key = key->next)
+        row_keys_add(&keys, value_of(key));
     for (const struct expr *key = query->group_by; key != NULL; key = key->next) {
-        if (query->rollup || !follows_row_key(&query->group_by, value_of(key)))
-            allow(check, trace_expr(check, key), TAINT_HASHED, "in GROUP BY");
+        struct trace trace = trace_expr(check, key);
+        if (trace.taint > TAINT_HASHED && !row_keys_settle(&keys, value_of(key)))
+            allow(check, trace, TAINT_HASHED, "in GROUP BY");
     }
 }
 
 static void trace_distinct(struct check *check, const struct query *query)
 {
+    struct row_keys keys = { .check = check, .query = query };
+
     for (const struct item *item = query->items; item != NULL; item = item->next)
-        note_row_key(&query->items, item->expr);
+        row_keys_add(&keys, item->expr);
     for (const struct item *item = query->items; item != NULL; item = item->next) {
-        if (!follows_row_key(&query->items, item->expr))
-            allow(check, peek_item(item), TAINT_HASHED, "with DISTINCT");
+        struct trace trace = peek_item(item);
+        if (trace.taint > TAINT_HASHED && !row_keys_settle(&keys, item->expr))
+            allow(check, trace, TAINT_HASHED, "with DISTINCT");
     }
 }
 

@@ -123,6 +123,27 @@ static void print_infix(struct printer *printer, const struct expr *expr)
     }
 }
 
+/* SQLite makes a chain of AND or OR as deep as it is long, and refuses a depth of 1,000. */
+static void print_sqlite_chain(struct printer *printer, const struct expr *chain)
+{
+    enum {
+        GROUP_SIZE = 128
+    };
+    size_t count = 0;
+
+    for (const struct expr *term = chain->args; term != NULL; term = term->next, count++) {
+        bool is_grouped = count >= GROUP_SIZE;
+
+        if (count > 0)
+            print_symbol(printer, chain);
+        if (is_grouped && count % GROUP_SIZE == 0)
+            print_sql(printer, "(");
+        print_above(printer, term, LEVEL_LOGIC);
+        if (is_grouped && ((count + 1) % GROUP_SIZE == 0 || term->next == NULL))
+            print_sql(printer, ")");
+    }
+}
+
 /* Those after the first operand are printed whole, or in parentheses. */
 static void print_predicate(struct printer *printer, const struct expr *expr)
 {
@@ -238,6 +259,8 @@ void print_operator(struct printer *printer, const struct expr *expr)
     default:
         if (expr->op >= OP_IS_NULL && expr->op <= OP_MEMBER_OF)
             print_predicate(printer, expr);
+        else if (printer->flavor == RG_SQLITE && (expr->op == OP_AND || expr->op == OP_OR))
+            print_sqlite_chain(printer, expr);
         else
             print_infix(printer, expr);
         break;

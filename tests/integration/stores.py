@@ -1,5 +1,6 @@
 """One way to make a database of any of the three kinds, for tests that run on all of them."""
 import contextlib
+import decimal
 import secrets
 import sqlite3
 
@@ -70,3 +71,15 @@ def as_text(rows):
         return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
 
     return [tuple(None if cell is None else text(cell) for cell in row) for row in rows]
+
+
+def comparable(rows, is_ordered):
+    """A constant's type may differ between a column that is stored and one that is computed."""
+    def cell(text):
+        try:
+            return f"{float(decimal.Decimal(text)) + 0.0:.6g}"
+        except (decimal.InvalidOperation, TypeError):
+            return repr(text)
+
+    cells = [tuple(map(cell, row)) for row in as_text(rows)]
+    return cells if is_ordered else sorted(cells)

@@ -4,14 +4,13 @@ TWIN_SEEDS=FIRST:LAST runs other queries, or more.
 """
 import collections
 import contextlib
-import decimal
 import os
 
 import pytest
 
 from harness import BUILD
 from harness.raw import ServerError
-from stores import ALL_FLAVOURS, as_text, ask, open_stores
+from stores import ALL_FLAVOURS, ask, comparable, open_stores
 from twins.metadata import TABLES, metadata_statements
 from twins.queries import queries
 from twins.worlds import MOST_ROWS, Worlds
@@ -56,18 +55,6 @@ def ask_both(worlds, clients, sql, parameters):
     seen = [(ask(client, sql, parameters), client.query("SHOW WARNINGS").rows)
             for client in clients]
     return seen[1][0], difference(worlds, seen)
-
-
-def comparable(rows, is_ordered):
-    """A constant's type may differ between a column that is stored and one that is computed."""
-    def cell(text):
-        try:
-            return f"{float(decimal.Decimal(text)) + 0.0:.6g}"
-        except (decimal.InvalidOperation, TypeError):
-            return repr(text)
-
-    cells = [tuple(map(cell, row)) for row in as_text(rows)]
-    return cells if is_ordered else sorted(cells)
 
 
 def fault_in(reply, query, expected):
