@@ -261,32 +261,19 @@ void origin_split(struct rg_text origin, struct rg_text fields[ORIGIN_FIELD_COUN
         fields[i] = read_field(&reader);
 }
 
-/* A comma, unless the array or object has just been opened. */
-static void separate(struct buffer *out, size_t opened)
-{
-    if (out->len > opened)
-        buffer_append_byte(out, ',');
-}
-
-static size_t append_opening(struct buffer *out, const char *opening)
-{
-    buffer_append_string(out, opening);
-    return out->len;
-}
-
 void reads_to_json(struct buffer *out, struct rg_text reads)
 {
     struct reader tables = reader_of(reads);
-    size_t object = append_opening(out, "{");
 
+    buffer_append_byte(out, '{');
     while (tables.left > 0) {
-        separate(out, object);
+        json_separate(out);
         json_append_string(out, read_field(&tables));
 
         struct reader columns = reader_of(read_field(&tables));
-        size_t array = append_opening(out, ":[");
+        buffer_append_string(out, ":[");
         while (columns.left > 0) {
-            separate(out, array);
+            json_separate(out);
             json_append_string(out, read_field(&columns));
         }
         buffer_append_byte(out, ']');
@@ -317,14 +304,14 @@ static void parameter_to_json(struct buffer *out, const struct parameter *parame
 void parameters_to_json(struct buffer *out, struct rg_text parameters, struct buffer *scratch)
 {
     struct reader reader = reader_of(parameters);
-    size_t array = append_opening(out, "[");
 
+    buffer_append_byte(out, '[');
     while (reader.left > 0) {
         uint8_t type = (uint8_t)reader_uint(&reader, 1);
         uint64_t form = reader_uint(&reader, 1);
         struct parameter parameter = { read_field(&reader), type, form == FORM_UNSIGNED };
 
-        separate(out, array);
+        json_separate(out);
         if (form == FORM_NULL)
             buffer_append_string(out, "null");
         else
@@ -346,7 +333,6 @@ static void read_column(struct reader *reader, struct column *column)
 static void rows_to_json(struct buffer *out, const struct row_layout *layout, struct reader *rows)
 {
     struct row_decoder decoder = { 0 };
-    size_t array = out->len;
 
     while (rows->left > 0) {
         uint64_t len = reader_uint(rows, PACKET_HEADER_SIZE) & PACKET_MAX_PAYLOAD;
@@ -355,7 +341,7 @@ static void rows_to_json(struct buffer *out, const struct row_layout *layout, st
 
         if (cells == NULL)
             break;
-        separate(out, array);
+        json_separate(out);
         json_append_row(out, cells, layout->column_count);
     }
     row_decoder_free(&decoder);
@@ -372,10 +358,10 @@ void results_to_json(struct buffer *out, struct rg_text results)
         out->failed = true;
         return;
     }
-    size_t array = append_opening(out, "{\"columns\":[");
+    buffer_append_string(out, "{\"columns\":[");
     for (size_t i = 0; i < count && !reader.failed; i++) {
         read_column(&reader, &columns[i]);
-        separate(out, array);
+        json_separate(out);
         json_append_string(out, columns[i].names.label);
     }
     buffer_append_string(out, "],\"rows\":[");

@@ -1,5 +1,7 @@
 #include "proxy/audit/outline.h"
 
+#include <sys/param.h>
+
 #include "common/utf8.h"
 #include "proxy/audit/store.h"
 
@@ -12,11 +14,6 @@ struct outline outline_of(struct rg_text sample, struct arena *arena)
     if (sample.len > MAX_SAMPLE_BYTES || !store_is_text(sample))
         return (struct outline){ .sample = TEXT("") };
     return (struct outline){ arena_text(arena, sample), sample.len, sample.len };
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
 }
 
 static struct rg_text last_bytes(struct rg_text text, size_t len)
@@ -32,7 +29,7 @@ struct rg_text outline_head(const struct outline *outline)
 struct rg_text outline_tail(const struct outline *outline)
 {
     return last_bytes(outline->sample,
-                      smaller(outline->tail_len, outline->sample.len - outline->head_len));
+                      MIN(outline->tail_len, outline->sample.len - outline->head_len));
 }
 
 struct rg_text outline_middle(const struct outline *outline, struct rg_text text)
@@ -59,13 +56,13 @@ void outline_shrink(struct outline *outline, struct rg_text text)
 
     if (outline_fits(outline, text))
         return;
-    while (head_len < smaller(outline->head_len, text.len) &&
+    while (head_len < MIN(outline->head_len, text.len) &&
            sample.data[head_len] == text.data[head_len])
         head_len++;
     outline->head_len = utf8_cut(sample, head_len).len;
 
-    size_t room = smaller(sample.len, text.len) - outline->head_len;
-    while (tail_len < smaller(outline->tail_len, room) &&
+    size_t room = MIN(sample.len, text.len) - outline->head_len;
+    while (tail_len < MIN(outline->tail_len, room) &&
            sample.data[sample.len - tail_len - 1] == text.data[text.len - tail_len - 1])
         tail_len++;
     while (!utf8_is_valid(last_bytes(sample, tail_len)))

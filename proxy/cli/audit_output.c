@@ -1,7 +1,6 @@
 /* audit_output.c: records as a table, in full, and as JSON. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <locale.h>
 
 #include "common/utf8.h"
 #include "proxy/base/log.h"
@@ -92,7 +91,6 @@ int print_record_table(struct search *search, const struct search_filter *filter
         list_record(&lines, record, &scratch);
     search_pause(search);
 
-    (void)setlocale(LC_CTYPE, "");
     out.failed = lines.failed || scratch.failed;
     if (!out.failed)
         table_format(&out, buffer_text(&lines));

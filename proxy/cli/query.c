@@ -1,5 +1,4 @@
 /* `readgate query`: one call, printed as a table, JSON or CSV. */
-#include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -251,8 +250,5 @@ int command_query(int argc, char **argv)
         return exit_code;
     if (query.json && query.csv)
         return cli_usage_error(&syntax, "give --json or --csv, not both");
-    /* Tables are UTF-8 whatever the user's locale, and wcwidth must know it. */
-    if (!query.json && !query.csv)
-        (void)setlocale(LC_CTYPE, "C.UTF-8");
     return run(&query, path, agent, sql);
 }

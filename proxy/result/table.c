@@ -1,5 +1,6 @@
 #include "proxy/result/table.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <wchar.h>
 
@@ -93,7 +94,7 @@ static void append_line(struct buffer *out, struct rg_text *lines, const size_t 
     }
 }
 
-void table_format(struct buffer *out, struct rg_text lines)
+static void lay_out(struct buffer *out, struct rg_text lines)
 {
     if (lines.len == 0)
         return;
@@ -113,4 +114,16 @@ void table_format(struct buffer *out, struct rg_text lines)
     while (lines.len > 0)
         append_line(out, &lines, widths, count);
     free(widths);
+}
+
+/* Tables are UTF-8 whatever the user's locale, and wcwidth must know it. */
+void table_format(struct buffer *out, struct rg_text lines)
+{
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t previous = uselocale(utf8);
+
+    lay_out(out, lines);
+    uselocale(previous);
+    if (utf8 != NULL)
+        freelocale(utf8);
 }

@@ -6,7 +6,7 @@
 
 /* Gather lines in a buffer with this, the heading first. All have the same count of cells. */
 void table_append_row(struct buffer *lines, const struct cell *cells, size_t count);
-/* Lays out the gathered lines. Widths follow LC_CTYPE. */
+/* Lays out the gathered lines. */
 void table_format(struct buffer *out, struct rg_text lines);
 
 #endif

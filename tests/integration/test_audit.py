@@ -201,6 +201,13 @@ def test_mistakes_are_named(gateway, arguments, status, complaint):
     assert (done.returncode, done.stdout) == (status, "") and complaint in done.stderr
 
 
+def test_list_is_aligned_in_any_locale(gateway, shop):
+    attempt(connect_to_run(gateway, shop, "日本日本"), "SELECT id FROM people")
+    done = cli("audit", "list", "--run", "日本日本", "-c", gateway.config,
+               env={**gateway.env, "LC_ALL": "C"})
+    assert "| run_id   |" in done.stdout and "| 日本日本 |" in done.stdout
+
+
 def test_output_never_replaces_the_store(gateway):
     done = gateway.cli("audit", "export", "-o", gateway.folder / "audit.db")
     assert done.returncode == 1 and "the audit store itself" in done.stderr

@@ -7,12 +7,14 @@
 #include <stdint.h>
 
 /* These are global because SQLite's allocator is. */
+// NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables)
 static sqlite3_mem_methods plain;
 static _Atomic int64_t shared_bytes;
 static _Thread_local struct {
     bool running;
     int64_t bytes; /* negative if it has freed what earlier ones left in a cache */
 } query;
+// NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
 
 static int64_t beyond_own(int64_t bytes)
 {
