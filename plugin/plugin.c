@@ -1,8 +1,8 @@
 /* plugin.c: the one symbol that the library exports. */
 #include <readgate/plugin.h>
 
+#include "plugin/compiler/compiler.h"
 #include "plugin/metadata/metadata.h"
-#include "plugin/policy/policy.h"
 #include "plugin/statement.h"
 
 /* What a workspace keeps of each buffer after a larger statement. */

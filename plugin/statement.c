@@ -1,14 +1,16 @@
 #include "plugin/statement.h"
 
 #include "plugin/bind/bind.h"
+#include "plugin/core/policy.h"
 #include "plugin/guard/guard.h"
 #include "plugin/metadata/metadata.h"
-#include "plugin/policy/policy.h"
 #include "plugin/print/printer.h"
 #include "plugin/session/session.h"
 #include "plugin/strict.h"
 
-bool check_query(struct check *check, struct query *query, const char *explain)
+/* Takes a parsed query through bind, strict, guard and print. With an `explain` prefix, such as
+ * "EXPLAIN ", the kind is RG_KIND_EXPLAIN; with NULL it is QUERY, METADATA or VALUES. */
+static bool check_query(struct check *check, struct query *query, const char *explain)
 {
     if (check->policy->role->profile == RG_PROFILE_STRICT && !check_strict(check, query))
         return false;
@@ -34,7 +36,7 @@ bool check_statement(struct parser *parser)
         struct query *query = parse_query(parser);
         return parser_finish(parser) && check_query(parser->check, query, NULL);
     }
-    if (session_parse(parser) || metadata_parse(parser))
+    if (session_parse(parser, check_statement) || metadata_parse(parser, check_query))
         return parser_finish(parser);
     return refuse_statement(parser);
 }

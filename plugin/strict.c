@@ -1,7 +1,7 @@
 #include "plugin/strict.h"
 
-#include "plugin/functions/allowlist.h"
-#include "plugin/policy/policy.h"
+#include "plugin/core/policy.h"
+#include "plugin/vocabulary/allowlist.h"
 
 static bool refuse(struct check *check, uint32_t offset, const char *construct, const char *hint)
 {

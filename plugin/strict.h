@@ -2,7 +2,7 @@
 #ifndef PLUGIN_STRICT_H
 #define PLUGIN_STRICT_H
 
-#include "plugin/check.h"
+#include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
 
 /* Runs before the binder, which leaves no `*` or USING to see. */

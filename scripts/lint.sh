@@ -17,6 +17,7 @@ each() {
 status=0
 each '*.c' '*.h' -- clang-format --dry-run --Werror
 each '*.sh' dev .ci/run packaging/postinst packaging/prerm -- shellcheck --external-sources
+scripts/check_folders.py || status=1
 each '*.py' -- flake8
 each '*.py' ':!tests' -- mypy
 each '*.c' -- --max-procs="$(nproc)" --max-args=4 \

@@ -2,7 +2,7 @@
 #ifndef PLUGIN_BIND_BIND_H
 #define PLUGIN_BIND_BIND_H
 
-#include "plugin/check.h"
+#include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
 
 enum {

@@ -10,8 +10,8 @@
 #define PLUGIN_BIND_BINDER_H
 
 #include "plugin/bind/bind.h"
-#include "plugin/policy/directory.h"
-#include "plugin/policy/names.h"
+#include "plugin/core/directory.h"
+#include "plugin/core/names.h"
 
 enum {
     MOST_KEPT_ALIASES = 32,

@@ -1,7 +1,7 @@
 /* expr.c: walks an expression to its names, and notes what it calls. */
 #include "plugin/bind/binder.h"
-#include "plugin/functions/functions.h"
 #include "plugin/session/session.h"
+#include "plugin/vocabulary/functions.h"
 
 /* A window of the select list, whose keys may name any item. */
 struct late_window {

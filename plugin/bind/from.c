@@ -2,8 +2,7 @@
 #include "common/information_schema.h"
 #include "common/utf8.h"
 #include "plugin/bind/binder.h"
-#include "plugin/metadata/metadata.h"
-#include "plugin/print/printer.h"
+#include "plugin/bind/information.h"
 
 struct source *first_leaf(struct source *tree)
 {
@@ -108,7 +107,7 @@ static const struct directory_table *find_table(struct binder *binder, const str
         source->schema.data != NULL ? source->schema : text_of(check->request->schema);
 
     if (information_schema_is_named(schema) && !check->trusted)
-        return metadata_find_table(check, source->name);
+        return find_information_table(check, source->name);
     if (schema.data != NULL)
         return directory_find_table(check->directory, schema, source->name);
 

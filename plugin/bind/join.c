@@ -4,7 +4,7 @@
  * The server would take hidden columns into account for each of them, so none is ever printed.
  */
 #include "plugin/bind/binder.h"
-#include "plugin/functions/functions.h"
+#include "plugin/vocabulary/functions.h"
 
 struct merged_column {
     struct column kept;

@@ -2,7 +2,6 @@
 #include "common/information_schema.h"
 #include "common/utf8.h"
 #include "plugin/bind/binder.h"
-#include "plugin/print/printer.h"
 
 enum {
     LONGEST_LABEL = 255, /* in bytes */

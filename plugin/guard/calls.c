@@ -1,6 +1,6 @@
 /* calls.c: the functions that are known not to fail, and on which arguments. */
-#include "plugin/functions/functions.h"
 #include "plugin/guard/shape.h"
+#include "plugin/vocabulary/functions.h"
 
 enum {
     CALENDAR_BITS = 24,

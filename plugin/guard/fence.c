@@ -1,10 +1,10 @@
 #include "plugin/guard/fence.h"
 
+#include "plugin/core/directory.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/order.h"
 #include "plugin/guard/survey.h"
-#include "plugin/policy/directory.h"
-#include "plugin/policy/table_guard.h"
+#include "plugin/guard/table_guard.h"
 
 enum {
     /* On one row, so few cannot fill the server's list of warnings. */

@@ -1,11 +1,11 @@
 #include "plugin/guard/guard.h"
 
+#include "plugin/core/directory.h"
 #include "plugin/guard/fence.h"
 #include "plugin/guard/hints.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/settings.h"
 #include "plugin/guard/taint.h"
-#include "plugin/policy/directory.h"
 
 static bool reads_mask(const struct source *source)
 {

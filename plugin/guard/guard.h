@@ -9,12 +9,10 @@
 #ifndef PLUGIN_GUARD_GUARD_H
 #define PLUGIN_GUARD_GUARD_H
 
-#include "plugin/print/printer.h"
+#include "plugin/core/check.h"
+#include "plugin/syntax/tree.h"
 
 /* Refuses what a mask would make wrong, and plans each reference. May add sort keys to `query`. */
 MUST_CHECK bool guard_query(struct check *check, struct query *query);
-
-/* Writes the whole reference to a table that has a guard, with its alias. */
-void guard_print_source(struct printer *printer, const struct source *source);
 
 #endif

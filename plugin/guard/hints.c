@@ -1,7 +1,7 @@
 #include "plugin/guard/hints.h"
 
+#include "plugin/core/directory.h"
 #include "plugin/guard/keys.h"
-#include "plugin/policy/directory.h"
 
 enum usefulness {
     USELESS,

@@ -2,7 +2,7 @@
 #ifndef PLUGIN_GUARD_HINTS_H
 #define PLUGIN_GUARD_HINTS_H
 
-#include "plugin/policy/table_guard.h"
+#include "plugin/guard/table_guard.h"
 
 /* The hints of a SOURCE_TABLE, changed so that none of `ignored` is read. */
 struct index_hint *hints_avoiding(struct check *check, const struct source *source,

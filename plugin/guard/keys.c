@@ -1,7 +1,7 @@
 #include "plugin/guard/keys.h"
 
-#include "plugin/policy/directory.h"
-#include "plugin/policy/table_guard.h"
+#include "plugin/core/directory.h"
+#include "plugin/guard/table_guard.h"
 
 enum {
     /* From this length on, MariaDB turns a list into a join. */

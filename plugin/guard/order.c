@@ -1,9 +1,9 @@
 #include "plugin/guard/order.h"
 
+#include "plugin/core/directory.h"
 #include "plugin/guard/fence.h"
 #include "plugin/guard/hints.h"
 #include "plugin/guard/keys.h"
-#include "plugin/policy/directory.h"
 
 enum {
     SORTABLE_BITS = 16,

@@ -3,7 +3,7 @@
 #ifndef PLUGIN_GUARD_ROW_KEYS_H
 #define PLUGIN_GUARD_ROW_KEYS_H
 
-#include "plugin/check.h"
+#include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
 
 /* The columns that have one value in each group of `query`. */

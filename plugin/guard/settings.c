@@ -3,10 +3,10 @@
 #include "common/collation.h"
 #include "common/utf8.h"
 #include "plugin/bind/bind.h"
+#include "plugin/core/directory.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/survey.h"
-#include "plugin/policy/directory.h"
-#include "plugin/syntax/vocabulary.h"
+#include "plugin/vocabulary/vocabulary.h"
 
 enum setting {
     TIME_ZONE,

@@ -2,7 +2,7 @@
 #ifndef PLUGIN_GUARD_SETTINGS_H
 #define PLUGIN_GUARD_SETTINGS_H
 
-#include "plugin/check.h"
+#include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
 
 /* Takes a bound filter or view, and frees its strings from the connection's character set. Returns

@@ -1,6 +1,8 @@
 /* shape.c: types and bounds of columns, literals and operators. What is not known may fail. */
 #include "plugin/guard/shape.h"
 
+#include <sys/param.h>
+
 enum {
     /* Results up to these sizes are well clear of the servers' overflow errors. */
     SAFE_INTEGER_BITS = 62,
@@ -60,11 +62,6 @@ static uint16_t bits_of(uint64_t value)
 static uint16_t bits_of_digits(size_t digits)
 {
     return (uint16_t)(digits < UNBOUNDED_BITS ? digits * 10 / 3 + 1 : UNBOUNDED_BITS);
-}
-
-static uint16_t larger(uint16_t a, uint16_t b)
-{
-    return a > b ? a : b;
 }
 
 struct shape shape_of_column(enum rg_flavor flavor, const struct rg_column *column)
@@ -146,7 +143,7 @@ struct shape shape_of_either(struct shape a, struct shape b)
 {
     struct shape shape = {
         .type = a.type > b.type ? a.type : b.type,
-        .bits = larger(a.bits, b.bits),
+        .bits = MAX(a.bits, b.bits),
         .is_unsigned = a.is_unsigned || b.is_unsigned,
         .non_negative = a.non_negative && b.non_negative,
         .varies = true,
@@ -249,20 +246,15 @@ struct shape shape_as_date(struct operand operand)
     return is_date ? (struct shape){ .type = TYPE_DATE } : operand.shape;
 }
 
-static bool starts_with(struct rg_text text, struct rg_text start)
-{
-    return text.len >= start.len &&
-           text_equal_ignoring_case((struct rg_text){ text.data, start.len }, start);
-}
-
 struct shape shape_of_cast(struct operand value, struct rg_text type)
 {
     struct shape number = value.shape;
 
-    if (starts_with(type, TEXT("DATE")) && shape_as_date(value).type == TYPE_DATE)
+    if (text_starts_with_ignoring_case(type, TEXT("DATE")) &&
+        shape_as_date(value).type == TYPE_DATE)
         return (struct shape){ .type = TYPE_DATE, .hazards = HAZARD_WARNS };
     /* A value that does not fit is clipped. */
-    if (starts_with(type, TEXT("DECIMAL")) &&
+    if (text_starts_with_ignoring_case(type, TEXT("DECIMAL")) &&
         (number.type == TYPE_INTEGER || number.type == TYPE_DECIMAL))
         return (struct shape){ .type = TYPE_DECIMAL,
                                .hazards = HAZARD_WARNS,

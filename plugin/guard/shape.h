@@ -2,7 +2,7 @@
 #ifndef PLUGIN_GUARD_SHAPE_H
 #define PLUGIN_GUARD_SHAPE_H
 
-#include "plugin/check.h"
+#include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
 
 /* The ways in which an evaluation can show, other than by its value. */

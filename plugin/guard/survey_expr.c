@@ -1,12 +1,12 @@
 /* survey_expr.c: the shape of an expression, from its leaves up. */
 #include "plugin/bind/bind.h"
-#include "plugin/functions/functions.h"
+#include "plugin/core/directory.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/plan.h"
 #include "plugin/guard/settings.h"
 #include "plugin/guard/survey.h"
-#include "plugin/policy/directory.h"
-#include "plugin/policy/table_guard.h"
+#include "plugin/guard/table_guard.h"
+#include "plugin/vocabulary/functions.h"
 
 static const struct shape truth = { .type = TYPE_INTEGER, .bits = 1, .non_negative = true };
 

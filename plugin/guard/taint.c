@@ -1,10 +1,11 @@
 #include "plugin/guard/taint.h"
 
+#include "common/mask_names.h"
 #include "plugin/bind/bind.h"
+#include "plugin/core/directory.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/mask.h"
 #include "plugin/guard/row_keys.h"
-#include "plugin/policy/directory.h"
 
 /* How much of the real value's behaviour a value has lost. */
 enum taint {
@@ -33,7 +34,7 @@ static void allow(struct check *check, struct trace trace, enum taint most, cons
     check_fail(check, trace.start, RG_MASKED_COLUMN,
                "column '%s' has the %s mask, so %s cannot be used %s: the answer would be about "
                "the mask and not the real values",
-               trace.mask->name, mask_name(trace.mask->mask),
+               trace.mask->name, mask_names[trace.mask->mask],
                trace.taint == TAINT_DERIVED && trace.mask->mask != RG_MASK_NULL
                    ? "a value computed from it"
                    : "it",

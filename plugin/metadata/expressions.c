@@ -1,6 +1,6 @@
 /* expressions.c: literals, columns, operators and CASE. */
+#include "plugin/core/directory.h"
 #include "plugin/metadata/translation.h"
-#include "plugin/policy/directory.h"
 
 static struct value_type number_type(struct translation *translation, const struct expr *number)
 {

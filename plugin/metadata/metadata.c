@@ -1,55 +1,9 @@
 #include "plugin/metadata/metadata.h"
 
+#include "plugin/core/policy.h"
 #include "plugin/metadata/statements.h"
 #include "plugin/metadata/translation.h"
-#include "plugin/policy/policy.h"
 #include "plugin/print/printer.h"
-#include "plugin/statement.h"
-
-bool allows_metadata(struct check *check)
-{
-    return check->policy->role->profile != RG_PROFILE_STRICT ||
-           check_fail(check, NO_OFFSET, RG_REFUSED,
-                      "only SELECT statements allowed: the strict profile has no SHOW, DESCRIBE or "
-                      "information_schema");
-}
-
-const struct directory_table *enter_table(struct check *check, const struct rg_table *table)
-{
-    struct rg_schema *schema = CHECK_NEW(check, struct rg_schema);
-    struct rg_catalog catalog = check->directory->catalog;
-    struct directory directory;
-
-    if (schema == NULL)
-        return NULL;
-    schema->name = table->schema;
-    catalog.schemas = schema;
-    catalog.schema_count = 1;
-    catalog.tables = table;
-    catalog.table_count = 1;
-    if (table == NULL || !directory_init(&directory, &catalog, check->arena)) {
-        check_out_of_memory(check);
-        return NULL;
-    }
-    return directory.tables;
-}
-
-const struct directory_table *metadata_find_table(struct check *check, struct rg_text name)
-{
-    const struct information_table *table = information_find_table(name);
-
-    if (!allows_metadata(check) || table == NULL)
-        return NULL;
-
-    const struct rg_table *described =
-        information_describe(table, &check->directory->catalog, check->arena);
-    if (described == NULL) {
-        check_out_of_memory(check);
-        return NULL;
-    }
-    check->reads_metadata = true;
-    return enter_table(check, described);
-}
 
 bool reads_only_metadata(struct check *check)
 {
@@ -159,7 +113,7 @@ static void refuse_telling_plan(struct check *check, bool is_detailed)
     }
 }
 
-static void parse_explain(struct parser *parser)
+static void parse_explain(struct parser *parser, query_checker *check_query)
 {
     struct check *check = parser->check;
 
@@ -189,7 +143,7 @@ static bool at_table_name(const struct parser *parser)
            parser_peek(parser, 2)->type == TOKEN_END;
 }
 
-bool metadata_parse(struct parser *parser)
+bool metadata_parse(struct parser *parser, query_checker *check_query)
 {
     bool shows = parser_accept_words(parser, "SHOW");
 
@@ -197,7 +151,7 @@ bool metadata_parse(struct parser *parser)
         !parser_accept_words(parser, "DESC") && !parser_accept_words(parser, "EXPLAIN"))
         return false;
     if (!shows && !at_table_name(parser))
-        parse_explain(parser);
+        parse_explain(parser, check_query);
     else if (allows_metadata(parser->check))
         (shows ? parse_show : parse_describe)(parser);
     return true;

@@ -1,6 +1,6 @@
 /* nodes.c: making and reshaping the nodes of a tree. */
-#include "plugin/functions/functions.h"
 #include "plugin/metadata/translation.h"
+#include "plugin/vocabulary/functions.h"
 
 enum {
     SORT_FLAGS = EXPR_DESCENDING | EXPR_NULLS_FIRST | EXPR_NULLS_LAST

@@ -2,6 +2,7 @@
 #ifndef PLUGIN_METADATA_STATEMENTS_H
 #define PLUGIN_METADATA_STATEMENTS_H
 
+#include "plugin/bind/information.h"
 #include "plugin/metadata/layouts.h"
 #include "plugin/metadata/metadata.h"
 
@@ -16,12 +17,8 @@ struct show {
     struct expr *where;
 };
 
-/* False, with an error, for a role that may not discover the schema. */
-MUST_CHECK bool allows_metadata(struct check *check);
 /* False, with an error, if a table of the database is read beside information_schema. */
 MUST_CHECK bool reads_only_metadata(struct check *check);
-/* Makes a table that no catalog has fit for the binder. NULL if out of memory. */
-const struct directory_table *enter_table(struct check *check, const struct rg_table *table);
 
 /* After the word SHOW. */
 void parse_show(struct parser *parser);

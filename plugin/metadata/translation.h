@@ -10,7 +10,7 @@
 
 #include "common/information_schema.h"
 #include "common/map.h"
-#include "plugin/check.h"
+#include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
 
 /* Where two meet in a result, the later wins. */

@@ -1,6 +1,5 @@
 /* from.c: tables and joins. */
-#include "plugin/guard/guard.h"
-#include "plugin/policy/directory.h"
+#include "plugin/core/directory.h"
 #include "plugin/print/parts.h"
 
 static const char *const join_words[] = {
@@ -41,7 +40,7 @@ static void print_table(struct printer *printer, const struct source *source)
     const struct rg_table *table = source->table->table;
 
     if (source->table->guard != NULL) {
-        guard_print_source(printer, source);
+        print_guarded(printer, source);
         return;
     }
     print_table_name(printer, table);

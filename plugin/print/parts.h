@@ -37,6 +37,13 @@ void print_operator(struct printer *printer, const struct expr *expr);
 /* from.c */
 void print_source(struct printer *printer, const struct source *source);
 
+/* guarded.c: the whole reference to a table that has a guard, with its alias. */
+void print_guarded(struct printer *printer, const struct source *source);
+
+/* mask.c: the column is qualified by the name of its `table`. */
+void print_masked(struct printer *printer, const struct rg_table *table,
+                  const struct rg_column *column, enum rg_mask mask);
+
 /* query.c */
 void print_subquery(struct printer *printer, const struct query *query);
 void print_root(struct printer *printer, const struct query *query, struct row_limit limit);

@@ -7,12 +7,8 @@
 #ifndef PLUGIN_PRINT_PRINTER_H
 #define PLUGIN_PRINT_PRINTER_H
 
-#include "plugin/check.h"
+#include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
-
-enum {
-    LONGEST_COLUMN_NAME = 64 /* in characters, on MariaDB and MySQL */
-};
 
 struct printer {
     struct check *check;
@@ -30,9 +26,6 @@ static inline void print_sql(struct printer *printer, const char *sql)
 {
     buffer_append_string(printer->out, sql);
 }
-
-/* Whether every server reads and compares the name alike. No name that we make up is plain. */
-bool is_plain_name(struct rg_text name);
 
 void print_name(struct printer *printer, struct rg_text name);
 void print_string(struct printer *printer, struct rg_text value);

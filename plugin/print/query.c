@@ -1,4 +1,5 @@
 /* query.c: SELECT, VALUES, set operations and WITH. */
+#include "plugin/core/names.h"
 #include "plugin/print/parts.h"
 
 static const char *const set_words[] = {

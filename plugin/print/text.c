@@ -1,19 +1,7 @@
 /* text.c: names and values, written so that no byte of theirs is read as SQL. */
-#include "plugin/policy/policy.h"
+#include "plugin/core/names.h"
+#include "plugin/core/policy.h"
 #include "plugin/print/parts.h"
-
-bool is_plain_name(struct rg_text name)
-{
-    if (name.len == 0 || name.len > LONGEST_COLUMN_NAME || name.data[0] == '_')
-        return false;
-    for (size_t i = 0; i < name.len; i++) {
-        unsigned char byte = (unsigned char)name.data[i];
-        if ((unsigned char)((byte | 0x20) - 'a') >= 26 && (unsigned char)(byte - '0') >= 10 &&
-            byte != '_')
-            return false;
-    }
-    return true;
-}
 
 /* Doubles each `quote` and each `also_doubled`. */
 static inline void print_quoted(struct printer *printer, struct rg_text text, char quote,

@@ -1,8 +1,8 @@
 /* evaluate.c: the expressions that drivers and scripts write in SET. No server sees them. */
 #include <inttypes.h>
 
-#include "plugin/functions/functions.h"
 #include "plugin/session/statements.h"
+#include "plugin/vocabulary/functions.h"
 
 enum {
     MAX_VALUE_BYTES = 4096,

@@ -104,13 +104,13 @@ static void parse_kill(struct parser *parser)
         check_fail(parser->check, expr->start, RG_INVALID_QUERY, "KILL takes a connection id");
 }
 
-bool session_parse(struct parser *parser)
+bool session_parse(struct parser *parser, statement_checker *check_statement)
 {
     static const struct {
         const char *words;
         void (*parse)(struct parser *parser);
     } statements[] = {
-        { "SET", parse_set },
+
         { "COMMIT", parse_commit },
         { "ROLLBACK", parse_rollback },
         { "BEGIN", parse_begin },
@@ -121,6 +121,10 @@ bool session_parse(struct parser *parser)
         { "KILL", parse_kill },
     };
 
+    if (parser_accept_words(parser, "SET")) {
+        parse_set(parser, check_statement);
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
         if (parser_accept_words(parser, statements[i].words)) {
             statements[i].parse(parser);

@@ -4,9 +4,12 @@
 
 #include "plugin/syntax/parser.h"
 
+/* Checks the statement at the cursor, which follows SET STATEMENT ... FOR. */
+typedef bool statement_checker(struct parser *parser);
+
 /* Reads SET, USE, transaction control, KILL, and SHOW WARNINGS, VARIABLES and STATUS. Returns
  * false, having read nothing, for any other statement. Errors are in `check->failed`. */
-bool session_parse(struct parser *parser);
+bool session_parse(struct parser *parser, statement_checker *check_statement);
 
 /* Replaces a variable, or a call such as USER(), by its value. */
 MUST_CHECK bool session_resolve(struct check *check, struct expr *expr);

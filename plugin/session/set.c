@@ -1,6 +1,5 @@
 /* set.c: every form of SET, as a list of assignments. */
 #include "plugin/session/statements.h"
-#include "plugin/statement.h"
 
 enum {
     MAX_ASSIGNMENTS = 256,
@@ -263,7 +262,7 @@ static void lay_over_request(struct check *check)
     check->request = &overlay->request;
 }
 
-static void parse_set_statement(struct parser *parser)
+static void parse_set_statement(struct parser *parser, statement_checker *check_statement)
 {
     struct check *check = parser->check;
 
@@ -284,10 +283,10 @@ static void parse_set_statement(struct parser *parser)
                    "SET STATEMENT ... FOR takes only a statement that gives a result");
 }
 
-void parse_set(struct parser *parser)
+void parse_set(struct parser *parser, statement_checker *check_statement)
 {
     if (parser_accept_words(parser, "STATEMENT")) {
-        parse_set_statement(parser);
+        parse_set_statement(parser, check_statement);
         return;
     }
     parser->check->statement->kind = RG_KIND_SET;

@@ -2,10 +2,10 @@
 #ifndef PLUGIN_SESSION_STATEMENTS_H
 #define PLUGIN_SESSION_STATEMENTS_H
 
-#include "plugin/syntax/parser.h"
+#include "plugin/session/session.h"
 
 /* After the word SET. */
-void parse_set(struct parser *parser);
+void parse_set(struct parser *parser, statement_checker *check_statement);
 /* At the word SHOW. False, having read nothing, if what is to be shown is not the session's. */
 bool parse_session_show(struct parser *parser);
 

@@ -1,7 +1,7 @@
 /* advice.c: says what a token that fits nowhere was meant to be. Runs only on an error. */
 #include "common/utf8.h"
 #include "plugin/syntax/grammar.h"
-#include "plugin/syntax/vocabulary.h"
+#include "plugin/vocabulary/vocabulary.h"
 
 #define OTHER_STATEMENTS                                                                         \
     "ALTER ANALYZE ATTACH BACKUP BINLOG CACHE CALL CHANGE CHECK CHECKSUM CLONE COPY CREATE "     \

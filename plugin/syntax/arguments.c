@@ -1,5 +1,5 @@
 /* arguments.c: the ways in which functions take their arguments. */
-#include "plugin/policy/directory.h"
+#include "plugin/core/directory.h"
 #include "plugin/syntax/grammar.h"
 
 enum {

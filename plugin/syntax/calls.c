@@ -1,7 +1,8 @@
 /* calls.c: a function's name, and what may follow its parentheses. */
-#include "plugin/functions/allowlist.h"
-#include "plugin/policy/policy.h"
+#include "plugin/core/policy.h"
 #include "plugin/syntax/grammar.h"
+#include "plugin/vocabulary/allowlist.h"
+#include "plugin/vocabulary/vocabulary.h"
 
 struct draft begin_call(struct parser *parser)
 {
@@ -23,7 +24,7 @@ struct draft begin_call(struct parser *parser)
 struct expr *accept_bare_call(struct parser *parser)
 {
     const struct function *function =
-        find_function(&parser->check->policy->vocabulary, token_text(parser, parser->token),
+        find_function(parser->check->policy->vocabulary, token_text(parser, parser->token),
                       1U << parser->check->dialect);
 
     if (function == NULL || (function->traits & FUNCTION_BARE) == 0)

@@ -1,5 +1,5 @@
 /* from.c: tables, derived tables, index hints and joins. */
-#include "plugin/policy/directory.h"
+#include "plugin/core/directory.h"
 #include "plugin/syntax/grammar.h"
 
 enum {

@@ -7,9 +7,9 @@
 #ifndef PLUGIN_SYNTAX_GRAMMAR_H
 #define PLUGIN_SYNTAX_GRAMMAR_H
 
-#include "plugin/functions/functions.h"
 #include "plugin/syntax/limits.h"
 #include "plugin/syntax/parser.h"
+#include "plugin/vocabulary/functions.h"
 
 /* How tightly an operator binds, from the loosest. */
 enum level {

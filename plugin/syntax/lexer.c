@@ -1,8 +1,8 @@
 #include "plugin/syntax/lexer.h"
 
-#include "plugin/policy/policy.h"
+#include "plugin/core/policy.h"
 #include "plugin/syntax/limits.h"
-#include "plugin/syntax/vocabulary.h"
+#include "plugin/vocabulary/vocabulary.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -472,7 +472,7 @@ bool lex_statement(struct check *check)
     struct rg_statement *statement = check->statement;
     struct lexer lexer = {
         .check = check,
-        .vocabulary = &check->policy->vocabulary,
+        .vocabulary = check->policy->vocabulary,
         .dialect = check->dialect,
         .text = check->text.data,
         .len = check->text.len,

@@ -2,8 +2,8 @@
 #ifndef PLUGIN_SYNTAX_LEXER_H
 #define PLUGIN_SYNTAX_LEXER_H
 
-#include "plugin/check.h"
-#include "plugin/syntax/token.h"
+#include "plugin/core/check.h"
+#include "plugin/vocabulary/token.h"
 
 /* Fills the workspace's `tokens` with the first statement of `check->text`, which ends in
  * TOKEN_END. Sets the statement's `source`, `rest` and `placeholder_count`. */

@@ -1,6 +1,6 @@
 /* operators.c: prefix, infix and postfix operators, with each dialect's precedence. */
-#include "plugin/functions/allowlist.h"
 #include "plugin/syntax/grammar.h"
+#include "plugin/vocabulary/allowlist.h"
 
 struct infix {
     uint8_t op;

@@ -2,7 +2,7 @@
 #include "common/utf8.h"
 #include "plugin/syntax/grammar.h"
 #include "plugin/syntax/lexer.h"
-#include "plugin/syntax/vocabulary.h"
+#include "plugin/vocabulary/vocabulary.h"
 
 enum {
     LONGEST_SHOWN_TOKEN = 40

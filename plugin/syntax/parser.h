@@ -7,9 +7,9 @@
 #ifndef PLUGIN_SYNTAX_PARSER_H
 #define PLUGIN_SYNTAX_PARSER_H
 
-#include "plugin/check.h"
-#include "plugin/syntax/token.h"
+#include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
+#include "plugin/vocabulary/token.h"
 
 struct parser {
     struct check *check;

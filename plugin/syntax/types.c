@@ -1,6 +1,6 @@
 /* types.c: types, character sets, collations and units of time, as text that is safe to print. */
 #include "plugin/syntax/grammar.h"
-#include "plugin/syntax/vocabulary.h"
+#include "plugin/vocabulary/vocabulary.h"
 
 enum {
     MAX_TYPE_ATTRIBUTES = 4,

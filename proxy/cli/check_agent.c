@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "common/error.h"
+#include "common/mask_names.h"
 #include "proxy/access/keeper.h"
 #include "proxy/base/log.h"
 #include "proxy/cli/check.h"

@@ -1,6 +1,7 @@
 #include "proxy/mcp/schema.h"
 
 #include "common/error.h"
+#include "common/mask_names.h"
 #include "proxy/mcp/message.h"
 #include "proxy/mcp/tool.h"
 #include "proxy/metadata/shown.h"

@@ -1,4 +1,5 @@
 /* roles.c: the `roles` list. What a rule means is for the plugin to judge. */
+#include "common/mask_names.h"
 #include "proxy/settings/loader.h"
 
 static bool read_mask_kind(struct loader *loader, const struct key *key,
@@ -12,16 +13,6 @@ static bool read_mask_kind(struct loader *loader, const struct key *key,
     *(enum rg_mask *)field = (enum rg_mask)(RG_MASK_NONE + 1 + choice);
     return true;
 }
-
-const char *const mask_names[] = {
-    [RG_MASK_NONE] = "none",
-    [RG_MASK_REDACT] = "redact",
-    [RG_MASK_NULL] = "null",
-    [RG_MASK_LAST4] = "last4",
-    [RG_MASK_EMAIL] = "email",
-    [RG_MASK_HASH] = "hash",
-    NULL,
-};
 
 #define REQUIRED_TEXT(type, field)                                                           \
     {                                                                                        \

@@ -54,9 +54,6 @@ struct datasource_settings {
     rg_origin origin;
 };
 
-/* By enum rg_mask, as a configuration spells them; then NULL. */
-extern const char *const mask_names[];
-
 struct role_settings {
     struct rg_role role;
     const struct datasource_settings *datasource;

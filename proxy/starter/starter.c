@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/error.h"
+#include "common/mask_names.h"
 #include "proxy/base/log.h"
 #include "proxy/settings/secret.h"
 #include "proxy/settings/url.h"

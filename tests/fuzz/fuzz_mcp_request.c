@@ -67,12 +67,13 @@ static void check_schema(const struct tool_arguments *arguments)
     const struct access_role role = { .datasource = &datasource, .visible = &catalog };
     const size_t room = 1200;
     struct document document = { .sent_twice = true };
-    struct schema_listing listing;
+    const struct schema_request request = { arguments->table, arguments->search, arguments->limit };
+    struct lookup listing = { 0 };
+    struct rg_error error;
 
-    schema_list(&document, &role, arguments, room, &listing);
-    bool failed = listing.error.code != RG_OK;
+    bool failed = !schema_list(&document, &role, &request, room, &listing, &error);
     document_end(&document, NULL,
-                 &(struct call_outcome){ .error = failed ? &listing.error : NULL,
+                 &(struct call_outcome){ .error = failed ? &error : NULL,
                                          .truncation = listing.truncation });
     require(failed || document_size_from(&document, 0) <= room);
     cJSON_Delete(parse_own(&document.json));

@@ -9,7 +9,7 @@ from harness.server import flavours
 
 ROW = re.compile(r'(?:F\(|\{ ")(\w+)"?, ([A-Z_ |]+)[,)]')
 ROWS = [(name, traits.split(" | "))
-        for name, traits in ROW.findall((ROOT / "plugin/functions/table.c").read_text())]
+        for name, traits in ROW.findall((ROOT / "plugin/vocabulary/functions.c").read_text())]
 ARGUMENTS = ["", "a", "a, a", "a, a, a"]
 # The server looked for a stored function, or SQLite for one of its application's.
 UNKNOWN = re.compile(r"^(1046|1305|1630) |no such function")

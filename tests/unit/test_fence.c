@@ -57,7 +57,7 @@ static void test_ordinary_queries_are_not_fenced(void **state)
         "SELECT c.name FROM c LEFT JOIN o ON o.c = c.id WHERE o.id IS NULL",
         "WITH t AS (SELECT c, SUM(total) AS s FROM o GROUP BY c) SELECT name, s FROM c, t"
         " WHERE t.c = c.id AND s > 100",
-        "SELECT id FROM o WHERE n = 1 UNION SELECT id FROM c",
+        "SELECT id FROM o WHERE n = 1 UNION SELECT id FROM c ORDER BY 1",
         "SELECT d.id FROM d JOIN o ON o.id = d.o WHERE o.n = 3",
         "SELECT email FROM p WHERE EXP(id) IN (SELECT id FROM p)",
     };

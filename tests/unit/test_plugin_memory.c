@@ -7,7 +7,7 @@ void *real_alloc_from_new_block(struct arena *arena, size_t size);
 #include "common/arena.c" // NOLINT(bugprone-suspicious-include)
 #undef arena_alloc_from_new_block
 
-#include "plugin/check.h"
+#include "plugin/core/check.h"
 #include "tests/support/sample.h"
 #include "tests/support/unit.h"
 

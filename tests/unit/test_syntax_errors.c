@@ -3,7 +3,7 @@
 #include "tests/support/unit.h"
 
 #include "common/utf8.h"
-#include "plugin/functions/functions.h"
+#include "plugin/vocabulary/functions.h"
 
 #define TABLES "s t a:int b:int c:varchar\ns u a:int d:int\n"
 

@@ -1,0 +1,222 @@
+#include "plugin/compiler/trusted.h"
+
+#include "plugin/guard/hints.h"
+#include "plugin/guard/keys.h"
+#include "plugin/guard/settings.h"
+#include "plugin/guard/survey.h"
+
+/* No agent's statement makes up so many names, so none of its CTEs can stand in for one of ours. */
+#define FIRST_TRUSTED_NAME UINT32_C(1000000000)
+
+static bool report_failure(struct trusted_sql *sql)
+{
+    const struct rg_error *error = &sql->error;
+    bool is_missing = error->code == RG_NO_SUCH_TABLE || error->code == RG_NO_SUCH_COLUMN ||
+                      error->code == RG_NO_SUCH_SCHEMA;
+    const char *place = error->position > 0 ? arena_printf(&sql->compiler->scratch,
+                                                           ", at character %zu", error->position)
+                                            : NULL;
+
+    return report(sql->compiler, is_missing ? RG_FINDING_MISSING : RG_FINDING_ERROR, sql->origin,
+                  "%s%s: %s%s%s", sql->subject, place != NULL ? place : "", error->message,
+                  error->hint[0] != '\0' ? ". " : "", error->hint);
+}
+
+bool trusted_start(struct trusted_sql *sql, const char *text, const char *schema)
+{
+    struct compiler *compiler = sql->compiler;
+
+    if (sql->subject == NULL)
+        return false;
+    sql->request = (struct rg_request){
+        .sql = text_of(text), .schema = schema, .max_rows = RG_NO_LIMIT, .select_limit = RG_NO_LIMIT
+    };
+    sql->check = (struct check){
+        .policy = compiler->policy,
+        .request = &sql->request,
+        .directory = &compiler->whole,
+        .workspace = compiler->workspace,
+        .arena = &compiler->policy->arena,
+        .error = &sql->error,
+        .statement = &sql->statement,
+        .dialect = compiler->whole.catalog.flavor,
+        .trusted = true,
+        .generated_names = FIRST_TRUSTED_NAME,
+    };
+    return parser_start(&sql->parser, &sql->check) || report_failure(sql);
+}
+
+static bool add_attribute(struct trusted_sql *sql, struct rg_text name, enum attribute_use use,
+                          const struct rg_column *compared)
+{
+    struct rg_policy *policy = sql->compiler->policy;
+    struct policy_attribute *attributes = arena_extend(&policy->arena, policy->attributes,
+                                                       policy->attribute_count, sizeof *attributes);
+
+    if (attributes == NULL)
+        return false;
+    attributes[policy->attribute_count++] =
+        (struct policy_attribute){ name, use, compared, sql->origin };
+    policy->attributes = attributes;
+    return true;
+}
+
+static bool note_leaf(void *context, struct expr *expr, enum clause clause)
+{
+    (void)clause;
+    /* SQLite would read a misspelt "name" as a string, and `"name" <> 'x'` would hide nothing. */
+    expr->flags &= (uint16_t)~EXPR_DOUBLE_QUOTED;
+    if (expr->kind == EXPR_STRING && expr->text.len > 1 && expr->text.data[0] == ':')
+        return add_attribute(context, (struct rg_text){ expr->text.data + 1, expr->text.len - 1 },
+                             ATTRIBUTE_QUOTED, NULL);
+    return expr->kind != EXPR_ATTRIBUTE || add_attribute(context, expr->text, ATTRIBUTE_READ, NULL);
+}
+
+bool trusted_parsed(struct trusted_sql *sql, struct query *query)
+{
+    struct visitor visitor = { .context = sql, .expr = note_leaf };
+
+    if (!parser_finish(&sql->parser))
+        return report_failure(sql);
+    return visit_query(query, &visitor);
+}
+
+static bool is_stored_column(const struct expr *expr)
+{
+    return expr != NULL && expr->kind == EXPR_COLUMN && expr->column.source->kind == SOURCE_TABLE;
+}
+
+static bool note_comparison(void *context, struct expr *expr, enum clause clause)
+{
+    (void)clause;
+    if (!is_comparison(expr))
+        return true;
+
+    const struct expr *column = is_stored_column(expr->args) ? expr->args : expr->args->next;
+    for (const struct expr *operand = expr->args; operand != NULL; operand = operand->next) {
+        if (operand->kind == EXPR_ATTRIBUTE && is_stored_column(column) &&
+            !add_attribute(context, operand->text, ATTRIBUTE_COMPARED, column->column.declared))
+            return false;
+    }
+    return true;
+}
+
+/* The directory of the whole catalog is freed with the compiler. */
+static bool keep_tables(struct check *check)
+{
+    for (struct source *source = check->tables; source != NULL; source = source->next_table) {
+        struct directory_table *kept = CHECK_NEW(check, struct directory_table);
+        if (kept == NULL)
+            return false;
+        kept->table = source->table->table;
+        source->table = kept;
+    }
+    return true;
+}
+
+bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *guard)
+{
+    struct visitor visitor = { .context = sql, .expr = note_comparison };
+    struct survey survey = { .check = &sql->check };
+
+    if (query == NULL)
+        return report_failure(sql);
+    if (sql->check.reads_metadata)
+        return report(sql->compiler, RG_FINDING_ERROR, sql->origin,
+                      "%s reads information_schema, which cannot be granted", sql->subject);
+    survey_query(&survey, query);
+    /* The agent cannot choose what the operator's subqueries cost. */
+    guard->hazards = (survey.early | survey.sorting) & ~(unsigned)HAZARD_STALLS;
+    guard->is_plain = guard->stored != NULL && survey.query_count == 1 && !guard->stored->is_view;
+    guard->is_ordered = survey.order_matters || query->order_by != NULL || query->limit != NULL;
+    guard->settings = isolate_from_settings(&sql->check, query, survey.query_count == 1);
+    guard->may_cut = sql->statement.server_may_cut;
+    if ((guard->hazards & HAZARD_ERRORS) != 0)
+        report(sql->compiler, RG_FINDING_NOTE, sql->origin,
+               "%s may fail on some values, so each query computes all of its rows first; plain "
+               "comparisons are faster",
+               sql->subject);
+    return visit_query(query, &visitor) && keep_tables(&sql->check);
+}
+
+/* Columns whose order tells nothing: those that are selected as they are, or matched for equality.
+ */
+struct open_columns {
+    const struct source *source;
+    bool *open;
+};
+
+static void mark_open(struct open_columns *columns, const struct expr *expr)
+{
+    if (is_stored_column(expr) && expr->column.source == columns->source)
+        columns->open[expr->column.index] = true;
+}
+
+static bool mark_matched(void *context, struct expr *expr, enum clause clause)
+{
+    (void)clause;
+    if (expr->kind == EXPR_OPERATOR &&
+        (expr->op == OP_EQUAL || expr->op == OP_IN_QUERY || expr->op == OP_IS_NULL)) {
+        mark_open(context, expr->args);
+        mark_open(context, expr->args->next);
+    }
+    return true;
+}
+
+static const char *closed_part(const struct trusted_sql *sql, const struct open_columns *columns,
+                               const struct rg_index *index)
+{
+    const struct directory *whole = &sql->compiler->whole;
+    const struct rg_table *table = columns->source->table->table;
+    const struct directory_table *entry = &whole->tables[table - whole->catalog.tables];
+
+    for (size_t i = 0; i < index->part_count && index_orders_rows(index) && !index->primary; i++) {
+        const char *name = index->parts[i].column;
+        const struct rg_column *column =
+            name != NULL ? directory_find_column(whole, entry, text_of(name)) : NULL;
+        if (column == NULL || !columns->open[column - table->columns])
+            return name != NULL ? name : "an expression";
+    }
+    return NULL;
+}
+
+static void guard_source(struct trusted_sql *sql, struct query *query, struct source *source,
+                         struct guard *guard)
+{
+    const struct rg_table *table = source->table->table;
+    struct arena *scratch = &sql->compiler->scratch;
+    struct open_columns columns = { source, ARENA_ARRAY(scratch, bool, table->column_count) };
+    struct index_list ignored = { ARENA_ARRAY(scratch, const struct rg_index *, table->index_count),
+                                  0 };
+    struct visitor visitor = { .context = &columns, .expr = mark_matched };
+
+    if (scratch->failed)
+        return;
+    for (const struct item *item = source->owner->items; item != NULL; item = item->next)
+        mark_open(&columns, item->expr);
+    visit_query(query, &visitor);
+    for (size_t i = 0; i < table->column_count; i++)
+        guard->reads_concealed |= source->used[i] && !columns.open[i];
+    for (size_t i = 0; i < table->index_count && source->hints == NULL; i++) {
+        const char *column = closed_part(sql, &columns, &table->indexes[i]);
+        if (column == NULL)
+            continue;
+        ignored.indexes[ignored.count++] = &table->indexes[i];
+        report(sql->compiler, RG_FINDING_NOTE, sql->origin,
+               "%s ignores index '%s' of %s.%s, which would give away the order of %s; an index "
+               "hint of your own on the table permits it",
+               sql->subject, table->indexes[i].name, table->schema, table->name, column);
+    }
+    source->hints = hints_avoiding(&sql->check, source, ignored);
+}
+
+void ignore_telling_indexes(struct trusted_sql *sql, struct query *query,
+                            const struct source *exempt, struct guard *guard)
+{
+    for (struct source *source = sql->check.tables; source != NULL; source = source->next_table) {
+        /* One aggregate row has no order. */
+        bool is_one_row = source->owner->aggregated && source->owner->group_by == NULL;
+        if (source != exempt && !is_one_row)
+            guard_source(sql, query, source, guard);
+    }
+}

@@ -1,0 +1,33 @@
+/* trusted.h: reading the SQL that the operator wrote, in filters and curated views. */
+#ifndef PLUGIN_COMPILER_TRUSTED_H
+#define PLUGIN_COMPILER_TRUSTED_H
+
+#include "plugin/compiler/steps.h"
+#include "plugin/guard/table_guard.h"
+#include "plugin/syntax/parser.h"
+
+struct trusted_sql {
+    struct compiler *compiler;
+    const char *subject; /* "the filter of shop.orders", for findings */
+    rg_origin origin;
+    struct rg_request request;
+    struct rg_statement statement;
+    struct rg_error error;
+    struct check check;
+    struct parser parser;
+};
+
+/* Set the first three fields and zero the rest. Bare table names are looked for in `schema`. Each
+ * of these reports why it fails. */
+MUST_CHECK bool trusted_start(struct trusted_sql *sql, const char *text, const char *schema);
+/* Takes the unbound tree, in a query if it is a condition, and notes the attributes that it uses.
+ */
+MUST_CHECK bool trusted_parsed(struct trusted_sql *sql, struct query *query);
+/* Takes the bound tree, or NULL if it did not bind. Makes it fit to outlive the compiler. */
+MUST_CHECK bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *guard);
+
+/* Keeps the tables of a bound tree, other than `exempt`, from yielding rows in a telling order. */
+void ignore_telling_indexes(struct trusted_sql *sql, struct query *query,
+                            const struct source *exempt, struct guard *guard);
+
+#endif

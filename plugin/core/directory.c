@@ -1,0 +1,111 @@
+#include "plugin/core/directory.h"
+
+#include "plugin/core/names.h"
+
+enum {
+    /* Only SQLite allows a longer name, and such a one is found only as it is spelt. */
+    LONGEST_FOLDED_NAME = 1024
+};
+
+struct directory_schema {
+    const struct rg_schema *schema;
+    struct map tables;
+};
+
+static void *find(const struct map *map, enum name_case rule, struct rg_text name)
+{
+    char folded[LONGEST_FOLDED_NAME];
+
+    return map_get(map, name.len <= sizeof folded ? name_fold(rule, name, folded) : name);
+}
+
+static bool add(struct map *map, enum name_case rule, const char *name, const void *value)
+{
+    struct rg_text key = text_of(name);
+
+    if (rule != NAME_EXACT && key.len <= LONGEST_FOLDED_NAME) {
+        char *folded = arena_alloc(map->arena, key.len + 1);
+        if (folded == NULL)
+            return false;
+        key = name_fold(rule, key, folded);
+    }
+    return map_put(map, key, (void *)value);
+}
+
+static bool add_table(struct directory *directory, struct directory_table *entry)
+{
+    const struct rg_table *table = entry->table;
+    enum name_case rule = name_case_of_tables(&directory->catalog);
+    struct directory_schema *schema = find(&directory->schemas, rule, text_of(table->schema));
+
+    if (schema == NULL)
+        return true;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct rg_column *column = &table->columns[i];
+        if (!add(&entry->columns, name_case_of_columns(&directory->catalog), column->name, column))
+            return false;
+    }
+    entry->namesake = find(&directory->bare_names, rule, text_of(table->name));
+    return add(&schema->tables, rule, table->name, entry) &&
+           add(&directory->bare_names, rule, table->name, entry);
+}
+
+bool directory_init(struct directory *directory, const struct rg_catalog *catalog,
+                    struct arena *arena)
+{
+    struct directory_schema *schemas =
+        ARENA_ARRAY(arena, struct directory_schema, catalog->schema_count);
+
+    *directory = (struct directory){
+        .catalog = *catalog,
+        .tables = ARENA_ARRAY(arena, struct directory_table, catalog->table_count),
+        .schemas.arena = arena,
+        .bare_names.arena = arena,
+    };
+    if (arena->failed)
+        return false;
+    for (size_t i = 0; i < catalog->schema_count; i++) {
+        const struct rg_schema *schema = &catalog->schemas[i];
+        schemas[i] = (struct directory_schema){ .schema = schema, .tables.arena = arena };
+        if (!add(&directory->schemas, name_case_of_tables(catalog), schema->name, &schemas[i]))
+            return false;
+    }
+    for (size_t i = 0; i < catalog->table_count; i++) {
+        directory->tables[i].table = &catalog->tables[i];
+        directory->tables[i].columns.arena = arena;
+        if (!add_table(directory, &directory->tables[i]))
+            return false;
+    }
+    return true;
+}
+
+const struct rg_schema *directory_find_schema(const struct directory *directory,
+                                              struct rg_text name)
+{
+    const struct directory_schema *entry =
+        find(&directory->schemas, name_case_of_tables(&directory->catalog), name);
+
+    return entry != NULL ? entry->schema : NULL;
+}
+
+const struct directory_table *directory_find_table(const struct directory *directory,
+                                                   struct rg_text schema, struct rg_text name)
+{
+    enum name_case rule = name_case_of_tables(&directory->catalog);
+    const struct directory_schema *entry = find(&directory->schemas, rule, schema);
+
+    return entry != NULL ? find(&entry->tables, rule, name) : NULL;
+}
+
+const struct directory_table *directory_find_bare_table(const struct directory *directory,
+                                                        struct rg_text name)
+{
+    return find(&directory->bare_names, name_case_of_tables(&directory->catalog), name);
+}
+
+const struct rg_column *directory_find_column(const struct directory *directory,
+                                              const struct directory_table *table,
+                                              struct rg_text name)
+{
+    return find(&table->columns, name_case_of_columns(&directory->catalog), name);
+}
