@@ -16,7 +16,7 @@
 struct throttle;
 
 enum {
-    THROTTLE_FREE_FAILURES = 10, /* in a burst; one is forgiven each second */
+    THROTTLE_FREE_FAILURES = 10,      /* in a burst; one is forgiven each second */
     THROTTLE_MACHINE_FAILURES = 1000, /* likewise, under all names; further ones are refused */
     THROTTLE_REFUSED = -1,
 };
