@@ -26,15 +26,16 @@ static const struct {
     enum row_kind kind;
     const char *sql;
 } part_queries[] = {
+    /* A virtual table's hidden columns are its arguments: `docs = 'word'` searches every column. */
     { COLUMN_ROW,
       "SELECT 'main', ?1, cid, name, CASE WHEN type LIKE '%INT%' THEN 'integer' "
       "WHEN type LIKE '%CHAR%' OR type LIKE '%CLOB%' OR type LIKE '%TEXT%' THEN 'text' "
       "WHEN type LIKE '%BLOB%' OR type = '' THEN 'blob' "
       "WHEN type LIKE '%REAL%' OR type LIKE '%FLOA%' OR type LIKE '%DOUB%' THEN 'real' "
-      "ELSE 'numeric' END, type, NULL, NULL, dflt_value, CASE hidden WHEN 1 THEN 'INVISIBLE' "
+      "ELSE 'numeric' END, type, NULL, NULL, dflt_value, CASE hidden "
       "WHEN 2 THEN 'VIRTUAL GENERATED' WHEN 3 THEN 'STORED GENERATED' END, "
       "NULL, '', NULL, NULL, NULL, NULL, NULL, NOT \"notnull\" AND (pk = 0 OR " HAS_KEY_INDEX "), "
-      "hidden = 1, hidden > 1 FROM pragma_table_xinfo(?1)" },
+      "0, hidden > 1 FROM pragma_table_xinfo(?1) WHERE hidden <> 1" },
     /* An INTEGER PRIMARY KEY is the rowid, and has no index. */
     { INDEX_ROW, "SELECT 'main', ?1, 'PRIMARY', 'BTREE', 1, 0, 0, 0, NULL, name, NULL, 0, pk "
                  "FROM pragma_table_xinfo(?1) WHERE pk > 0 AND NOT " HAS_KEY_INDEX " ORDER BY pk" },
