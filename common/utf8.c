@@ -92,3 +92,12 @@ struct rg_text utf8_cut(struct rg_text text, size_t max_len)
         text.len--;
     return text;
 }
+
+size_t utf8_widest(struct rg_text text)
+{
+    unsigned char highest = 0;
+
+    for (size_t i = 0; i < text.len; i++)
+        highest = (unsigned char)text.data[i] > highest ? (unsigned char)text.data[i] : highest;
+    return 1U + (highest >= 0xC0) + (highest >= 0xE0) + (highest >= 0xF0);
+}

@@ -22,6 +22,8 @@ static inline bool utf8_is_valid(struct rg_text text)
 }
 
 size_t utf8_count(struct rg_text text);
+/* The bytes of its longest character, or 1. Takes valid text. */
+size_t utf8_widest(struct rg_text text);
 /* The longest start of `text` that has at most `max_len` bytes and splits no character. */
 struct rg_text utf8_cut(struct rg_text text, size_t max_len);
 

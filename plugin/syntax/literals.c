@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/latin1.h"
+#include "common/modes.h"
 #include "common/utf8.h"
 #include "plugin/syntax/grammar.h"
 
@@ -143,6 +144,8 @@ struct expr *read_string_literal(struct parser *parser, struct rg_text prefix, u
     if (((parser->has_bytes || restores) && !utf8_is_valid(string->text)) ||
         (sqlite && prefix.len > 0))
         spell_in_hex(parser, string);
+    else if (prefix.len == 0 && !sqlite && exceeds_charset(parser->check->request->modes, value))
+        string->prefix = TEXT("_utf8mb4");
     return string;
 }
 

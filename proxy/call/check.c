@@ -1,16 +1,19 @@
 #include "proxy/call/check.h"
 
 #include "common/error.h"
+#include "proxy/call/parameters.h"
 #include "proxy/call/prepared.h"
 
 enum {
     MAX_STATEMENTS = 1000
 };
 
-static bool has_binary_parameter(const struct call_request *request)
+static bool has_binary_parameter(const struct call *call)
 {
+    const struct call_request *request = &call->request;
+
     for (size_t i = 0; i < request->parameter_count; i++) {
-        if (type_is_blob(request->parameters[i].type))
+        if (parameter_is_bytes(&request->parameters[i], call->session->modes))
             return true;
     }
     return false;
@@ -37,7 +40,7 @@ static const struct rg_statement *ask_plugin(const struct call *call, const stru
         /* Where a front takes parameters with the SQL, a missing one is a wrong count. */
         .allow_parameters =
             prepared != NULL || call->request.queries_only || call->request.parameter_count > 0,
-        .binary_parameters = has_binary_parameter(&call->request),
+        .binary_parameters = has_binary_parameter(call),
     };
     return grant->access->plugin->check(grant->role->policy, &request, workspace, error);
 }
@@ -50,7 +53,7 @@ static const struct rg_statement *check_prepared(const struct call *call, struct
     uint64_t generation = call->turn.grant.access->generation;
     bool current = prepared->statement != NULL && prepared->generation == generation &&
                    prepared->select_limit == session->select_limit;
-    bool binary = has_binary_parameter(&call->request);
+    bool binary = has_binary_parameter(call);
 
     if (current && !prepared->statement->reads_session && !(binary && prepared->statement->guarded))
         return prepared->statement;

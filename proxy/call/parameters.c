@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/error.h"
+#include "common/modes.h"
 
 /* Drivers send a count as an integer, as a string or, from JavaScript, as a double. */
 static bool read_count(const struct parameter *parameter, uint64_t *count)
@@ -16,9 +17,15 @@ static bool read_count(const struct parameter *parameter, uint64_t *count)
     return whole;
 }
 
+bool parameter_is_bytes(const struct parameter *parameter, unsigned modes)
+{
+    return type_is_blob(parameter->type) ||
+           (type_is_string(parameter->type) && exceeds_charset(modes, parameter->value));
+}
+
 const struct parameter *parameters_bind(struct arena *arena, const struct rg_statement *statement,
-                                        const struct parameter *given, uint64_t row_limit,
-                                        struct rg_error *error)
+                                        const struct parameter *given, unsigned modes,
+                                        uint64_t row_limit, struct rg_error *error)
 {
     struct parameter *bound = ARENA_ARRAY(arena, struct parameter, statement->parameter_count);
 
@@ -27,6 +34,8 @@ const struct parameter *parameters_bind(struct arena *arena, const struct rg_sta
         uint64_t count;
 
         bound[i] = given[wanted->source];
+        if (!type_is_blob(bound[i].type) && parameter_is_bytes(&bound[i], modes))
+            bound[i].type = MYSQL_TYPE_BLOB;
         if (wanted->use == RG_PARAMETER_VALUE)
             continue;
         if (!read_count(&bound[i], &count)) {

@@ -288,6 +288,7 @@ static bool bind_parameters(struct call *call, enum job_kind kind, struct rg_err
         return true;
     job->parameters = parameters_bind(
         &call->arena, turn->statement, call->request.parameters,
+        call->source->converts_charset ? call->session->modes : 0,
         turn->statement->kind == RG_KIND_METADATA ? RG_NO_LIMIT : max_rows + 1, error);
     return job->parameters != NULL;
 }

@@ -51,6 +51,13 @@ struct rg_text state_setting(const struct session *session, enum server_setting 
     return literal;
 }
 
+static const unsigned charset_modes[] = {
+    [CHARSET_UTF8MB3] = RG_MODE_FROM_UTF8MB3,
+    [CHARSET_LATIN1] = RG_MODE_FROM_LATIN1,
+    [CHARSET_ASCII] = RG_MODE_FROM_ASCII,
+    [CHARSET_BINARY] = 0,
+};
+
 bool state_set_sql_mode(struct session *session, uint64_t mode)
 {
     struct buffer names = { 0 };
@@ -63,8 +70,7 @@ bool state_set_sql_mode(struct session *session, uint64_t mode)
 
     session->sql_mode = mode;
     session->modes = (unsigned)(mode & SQL_MODE_LEXICAL);
-    if (session->client_charset == CHARSET_LATIN1)
-        session->modes |= RG_MODE_FROM_LATIN1;
+    session->modes |= charset_modes[session->client_charset];
     if (mode & RG_MODE_NO_BACKSLASH_ESCAPES) {
         session->status |= SERVER_STATUS_NO_BACKSLASH_ESCAPES;
     } else {

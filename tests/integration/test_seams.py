@@ -1,7 +1,7 @@
 """The promises where a session's settings, a policy and the database's own objects meet."""
 import pytest
 
-from harness import Gateway, agent, role
+from harness import Gateway, agent, cli, role
 from harness.raw import raw_connect
 from stores import ALL_FLAVOURS, as_text, ask, open_stores
 
@@ -12,6 +12,8 @@ CREATE TABLE m (id INT PRIMARY KEY, tag VARCHAR(20), code VARCHAR(9) CHARACTER S
 INSERT INTO m VALUES (1, 'open', 'a', 5, '2024-01-01', '2024-01-01 20:00:00', x'e9'),
     (2, 'Secret', 'b', 1, '2024-01-07', '2024-01-01 23:30:00', 'x'),
     (3, 'x', 'c', 7, '0000-00-00', NULL, '');
+CREATE TABLE marks (id INT, mark VARCHAR(9) COLLATE utf8mb4_bin);
+INSERT INTO marks VALUES (1, '?'), (2, '😀');
 CREATE VIEW joined AS SELECT GROUP_CONCAT(REPEAT(tag, 500000)) AS value FROM m;
 CREATE VIEW huge AS SELECT REPEAT(tag, 90000000) AS value FROM m;
 CREATE VIEW warning AS SELECT tag + 0 AS value FROM m;
@@ -71,7 +73,7 @@ def serve(store, columns, views=None, **filters):
 def connect(stores):
     store = stores.new(SCRIPT)
     columns = {"m": ["id", "tag", "code", "data"], "joined": ["value"], "huge": ["value"],
-               "warning": ["value"]}
+               "warning": ["value"], "marks": ["id", "mark"]}
     views = {**INDEPENDENT, **{f"v{place}": sql for place, (sql, _) in enumerate(DEPENDENT)}}
     with serve(store, columns, views, m="n = 5") as gateway:
         yield lambda **options: raw_connect(gateway, store.schema, **options)
@@ -129,6 +131,24 @@ def test_an_introducer_takes_the_bytes_that_a_latin1_client_sent(connect):
         assert client.query("SELECT HEX(_binary'é')").rows == [(b"C3A9",)]
         client.query("SET NAMES latin1")
         assert client.query(sql).rows[0][0] == b"E980"
+
+
+@on_servers
+@pytest.mark.parametrize("collation", [11, 33], ids=["ascii", "utf8mb3"])
+def test_a_character_that_the_client_lacks_is_no_question_mark(connect, collation):
+    with connect(collation=collation) as client:
+        assert client.query("SELECT id FROM marks WHERE mark LIKE '%😀%'").rows == [(b"2",)]
+        assert client.query_prepared("SELECT id FROM marks WHERE mark = ?", ["😀"]).rows == [(2,)]
+
+
+@pytest.mark.only("sqlite")
+def test_a_full_text_table_cannot_be_searched_for_a_masked_value(stores):
+    store = stores.new("CREATE VIRTUAL TABLE docs USING fts5(title, email);"
+                       " INSERT INTO docs VALUES ('t', 'alice@example.com')")
+    env = {"READGATE_URL": f"sqlite:{store.source['sqlite']}"}
+    assert "a***@example.com" in cli("query", "SELECT * FROM docs", env=env).stdout
+    done = cli("query", "SELECT title FROM docs WHERE docs = 'alice'", env=env)
+    assert "no such column: docs" in done.stderr
 
 
 def test_made_up_key_names_do_not_count_hidden_keys(stores, flavour):

@@ -35,6 +35,9 @@ enum rg_mode {
     RG_MODE_MYSQL_STRINGS = 1 << 6,
     /* The host has converted the text from latin1, also strings such as _binary'...'. */
     RG_MODE_FROM_LATIN1 = 1 << 7,
+    /* The client's character set is narrower than the text may be. */
+    RG_MODE_FROM_UTF8MB3 = 1 << 8,
+    RG_MODE_FROM_ASCII = 1 << 9,
 };
 
 /* What a statement may read of its session. Values are copied before the next call. */
