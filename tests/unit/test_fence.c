@@ -102,8 +102,9 @@ static void test_what_could_tell_of_a_hidden_row_is_fenced(void **state)
 static void test_an_order_that_cannot_be_made_total_is_fenced(void **state)
 {
     /* Texts that sort as equal may differ. */
-    expect_printed(*state, "SELECT IF(n, 'a', 'A') FROM o WHERE id > 5 UNION ALL SELECT 'b'", FENCE,
-                   true);
+    expect_printed(*state,
+                   "SELECT IF(n, 'a', 'A') FROM o WHERE id > 5 UNION ALL SELECT 'b' ORDER BY 1",
+                   FENCE, true);
     /* Which rows the arithmetic is run on before the LIMIT depends on the plan. */
     expect_printed(*state, "SELECT big * big FROM o JOIN c ON c.id = o.c WHERE n = 1 LIMIT 1",
                    FENCE, true);
