@@ -1,5 +1,7 @@
 """throughput, latency and the proxy's CPU per query, with the allowlist and audit on"""
 import load
+from chart import bar_chart
+from harness import BUILD
 
 WORKLOADS = [
     ("point select, 1 client", load.POINT, 1),
@@ -28,3 +30,6 @@ def run(bench):
          for title, figures in results.items() for name, row in figures.items()])
     for title, figures in results.items():
         bench.target(f"CPU / HAProxy, {title}", cpu_ratio(figures, "readgate"), at_most=1.0)
+    ratios = {title: {name: cpu_ratio(figures, name) for name in figures}
+              for title, figures in results.items()}
+    (BUILD / "cpu.svg").write_text(bar_chart("CPU per query, as a multiple of HAProxy's", ratios))
