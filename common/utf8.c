@@ -62,6 +62,10 @@ size_t utf8_valid_prefix(struct rg_text text)
                 continue;
             }
         }
+        if ((unsigned char)text.data[valid] < 0x80) {
+            valid++;
+            continue;
+        }
         uint32_t code_point;
         size_t len =
             utf8_decode((struct rg_text){ text.data + valid, text.len - valid }, &code_point);

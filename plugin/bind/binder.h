@@ -195,6 +195,9 @@ bool bind_late_windows(struct binder *binder, struct scope *scope);
 
 /* resolve.c */
 bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr);
+/* On SQLite, TRUE and FALSE are names if anything has them. Takes a literal, or IS TRUE or FALSE.
+ */
+bool resolve_truth(struct binder *binder, struct scope *scope, struct expr *expr);
 /* A bare name among the select items, by their labels. Sets `found` if FOUND. */
 enum lookup_result find_item(struct binder *binder, struct query *query, struct rg_text name,
                              struct item **found);

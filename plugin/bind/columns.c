@@ -45,8 +45,9 @@ size_t column_count(const struct source *source)
 
 struct rg_text column_name(const struct column *column)
 {
-    return column->source->kind == SOURCE_TABLE ? text_of(column->declared->name)
-                                                : column->item->name;
+    return column->source->kind == SOURCE_TABLE
+               ? column->source->table->column_names[column->index].text
+               : column->item->name;
 }
 
 bool source_has_name(struct binder *binder, const struct source *source,
@@ -58,13 +59,11 @@ bool source_has_name(struct binder *binder, const struct source *source,
         return same_name(binder, binder->table_case, source->alias, qualifier->table) &&
                (qualifier->schema.data == NULL || binder->dialect == RG_MYSQL);
 
-    const char *schema = source->table->table->schema;
-    bool is_metadata =
-        binder->check->reads_metadata && information_schema_is_named(text_of(schema));
+    struct rg_text schema = source->table->schema.text;
+    bool is_metadata = binder->check->reads_metadata && information_schema_is_named(schema);
     enum name_case rule = is_metadata ? NAME_ASCII_FOLDED : binder->table_case;
     return same_name(binder, rule, source->alias, qualifier->table) &&
-           (qualifier->schema.data == NULL ||
-            same_name(binder, rule, text_of(schema), qualifier->schema));
+           (qualifier->schema.data == NULL || same_name(binder, rule, schema, qualifier->schema));
 }
 
 static bool find_in_source(struct binder *binder, struct source *source, struct rg_text name,

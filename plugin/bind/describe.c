@@ -12,8 +12,8 @@ static void describe_output(struct rg_output *output, const struct query *query,
     output->table_alias = output->table = source->alias;
     output->column = item_column_name(item);
     if (source->kind == SOURCE_TABLE) {
-        output->schema = text_of(source->table->table->schema);
-        output->table = text_of(source->table->table->name);
+        output->schema = source->table->schema.text;
+        output->table = source->table->name.text;
     }
 }
 

@@ -181,6 +181,8 @@ bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
         return resolve_name(binder, scope, expr) && count_copy(binder, expr);
     case EXPR_COLUMN:
         return count_copy(binder, expr);
+    case EXPR_BOOLEAN:
+        return binder->dialect != RG_SQLITE || resolve_truth(binder, scope, expr);
     case EXPR_VARIABLE:
     case EXPR_USER_VARIABLE:
         return session_resolve(binder->check, expr);
@@ -194,6 +196,8 @@ bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
         return bind_window(binder, scope, expr);
     case EXPR_OPERATOR:
         note_operator(binder, scope, expr);
+        if (binder->dialect == RG_SQLITE && (expr->op == OP_IS_TRUE || expr->op == OP_IS_FALSE))
+            return bind_list(binder, scope, expr->args) && resolve_truth(binder, scope, expr);
         break;
     case EXPR_CAST:
         note_may_cut(binder, is_huge_type(expr->text));

@@ -23,7 +23,7 @@ static bool keep_alias(struct binder *binder, struct rg_text alias)
     if (binder->alias_count == MOST_KEPT_ALIASES || !is_plain_name(alias))
         return false;
     for (size_t i = 0; i < binder->alias_count; i++) {
-        if (text_equal_ignoring_case(binder->aliases[i], alias))
+        if (name_equal(NAME_ASCII_FOLDED, binder->aliases[i], alias))
             return false;
     }
     binder->aliases[binder->alias_count++] = alias;
@@ -43,7 +43,8 @@ static struct source **list_leaves(struct binder *binder, struct query *query, s
     }
     if (tree->alias.data == NULL)
         tree->alias = tree->name;
-    if (!keep_alias(binder, tree->alias))
+    tree->has_plain_alias = keep_alias(binder, tree->alias);
+    if (!tree->has_plain_alias)
         tree->name_id = ++binder->check->generated_names;
     tree->owner = query;
     tree->nullable = nullable;

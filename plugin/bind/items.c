@@ -25,8 +25,9 @@ struct rg_text item_column_name(const struct item *item)
         return expr->name.column;
     if (expr->kind != EXPR_COLUMN)
         return (struct rg_text){ 0 };
-    return expr->column.source->kind == SOURCE_TABLE ? text_of(expr->column.declared->name)
-                                                     : expr->column.item->name;
+    return expr->column.source->kind == SOURCE_TABLE
+               ? expr->column.source->table->column_names[expr->column.index].text
+               : expr->column.item->name;
 }
 
 static struct rg_text key_of(const struct binder *binder, struct rg_text name,

@@ -123,8 +123,7 @@ void label_item(struct binder *binder, struct item *item)
 
 bool is_merged(const struct binder *binder, const struct source *source)
 {
-    if (source->kind == SOURCE_TABLE &&
-        information_schema_is_named(text_of(source->table->table->schema)))
+    if (source->kind == SOURCE_TABLE && information_schema_is_named(source->table->schema.text))
         return binder->dialect == RG_MYSQL;
     if (source->kind == SOURCE_TABLE)
         return source->table->table->is_view;

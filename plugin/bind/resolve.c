@@ -212,7 +212,7 @@ static void note_read(struct scope *from, struct scope *read)
 }
 
 /* Outside an aggregate, the HAVING of MySQL and MariaDB sees only what is selected or grouped. */
-bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr)
+static enum lookup_result resolve(struct binder *binder, struct scope *scope, struct expr *expr)
 {
     bool in_having =
         scope->clause == CLAUSE_HAVING && scope->aggregate == NULL && binder->dialect != RG_SQLITE;
@@ -227,17 +227,62 @@ bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr)
             result = resolve_in_sources(binder, at, expr);
         if (result == NOT_FOUND && !in_having && sees_items)
             result = resolve_in_select_list(binder, at, expr);
-        if (result == AMBIGUOUS)
-            return fail_ambiguous(binder, at, expr);
+        if (result == AMBIGUOUS) {
+            fail_ambiguous(binder, at, expr);
+            return result;
+        }
         if (result == FOUND) {
             note_read(scope, at);
             at->query->unmergeable |=
                 binder->dialect == RG_MYSQL && at != scope && at->clause == CLAUSE_SELECT;
-            return !is_failed(binder);
+            return result;
         }
     }
+    return NOT_FOUND;
+}
+
+bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr)
+{
+    if (resolve(binder, scope, expr) != NOT_FOUND)
+        return !is_failed(binder);
     if ((expr->flags & EXPR_DOUBLE_QUOTED) == 0 || expr->name.qualifier != NULL)
         return fail_no_column(binder, scope, expr);
     expr_set_value(expr, (struct rg_value){ RG_VALUE_TEXT, expr->name.column });
+    return !is_failed(binder);
+}
+
+/* If so, `place` now reads it. */
+static bool names_something(struct binder *binder, struct scope *scope, struct expr *place,
+                            struct rg_text word)
+{
+    struct expr name = { .kind = EXPR_NAME,
+                         .flags = place->flags,
+                         .start = place->start,
+                         .end = place->end,
+                         .next = place->next,
+                         .name.column = word };
+
+    if (resolve(binder, scope, &name) != FOUND)
+        return false;
+    *place = name;
+    return count_copy(binder, place);
+}
+
+bool resolve_truth(struct binder *binder, struct scope *scope, struct expr *expr)
+{
+    if (expr->kind == EXPR_BOOLEAN) {
+        names_something(binder, scope, expr, expr->text);
+        return !is_failed(binder);
+    }
+
+    struct expr *operand = CHECK_NEW(binder->check, struct expr);
+    if (operand == NULL)
+        return false;
+    operand->start = operand->end = expr->end;
+    if (names_something(binder, scope, operand,
+                        expr->op == OP_IS_TRUE ? TEXT("TRUE") : TEXT("FALSE"))) {
+        expr->op = OP_NULL_SAFE_EQUAL;
+        expr->args->next = operand;
+    }
     return !is_failed(binder);
 }

@@ -106,9 +106,8 @@ static bool keep_tables(struct check *check)
 {
     for (struct source *source = check->tables; source != NULL; source = source->next_table) {
         struct directory_table *kept = CHECK_NEW(check, struct directory_table);
-        if (kept == NULL)
+        if (kept == NULL || !directory_name_table(kept, source->table->table, check->arena))
             return false;
-        kept->table = source->table->table;
         source->table = kept;
     }
     return true;

@@ -52,7 +52,7 @@ bool check_fail_list(struct check *check, uint32_t offset, enum rg_code code, co
 bool check_out_of_memory(struct check *check);
 
 /* Zeroed memory from the arena; or NULL, and the check has failed. */
-static inline void *check_alloc(struct check *check, size_t size)
+static ALWAYS_INLINE void *check_alloc(struct check *check, size_t size)
 {
     void *memory = arena_alloc(check->arena, size);
 

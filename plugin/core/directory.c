@@ -1,10 +1,14 @@
 #include "plugin/core/directory.h"
 
+#include "common/buffer.h"
 #include "plugin/core/names.h"
 
 enum {
     /* Only SQLite allows a longer name, and such a one is found only as it is spelt. */
-    LONGEST_FOLDED_NAME = 1024
+    LONGEST_FOLDED_NAME = 1024,
+    /* Going through so few is quicker than hashing a name. */
+    MOST_SCANNED_COLUMNS = 32,
+    MOST_SCANNED_NAMESAKES = 4,
 };
 
 struct directory_schema {
@@ -32,6 +36,32 @@ static bool add(struct map *map, enum name_case rule, const char *name, const vo
     return map_put(map, key, (void *)value);
 }
 
+static struct directory_name name_of(const char *name, struct arena *arena)
+{
+    struct buffer quoted = { 0 };
+
+    buffer_append_quoted(&quoted, text_of(name), '`');
+    arena->failed |= quoted.failed;
+
+    struct directory_name made = { text_of(name), arena_text(arena, buffer_text(&quoted)) };
+    buffer_free(&quoted);
+    return made;
+}
+
+bool directory_name_table(struct directory_table *entry, const struct rg_table *table,
+                          struct arena *arena)
+{
+    struct directory_name *names = ARENA_ARRAY(arena, struct directory_name, table->column_count);
+
+    entry->table = table;
+    entry->schema = name_of(table->schema, arena);
+    entry->name = name_of(table->name, arena);
+    entry->column_names = names;
+    for (size_t i = 0; i < table->column_count && names != NULL; i++)
+        names[i] = name_of(table->columns[i].name, arena);
+    return !arena->failed;
+}
+
 static bool add_table(struct directory *directory, struct directory_table *entry)
 {
     const struct rg_table *table = entry->table;
@@ -40,7 +70,7 @@ static bool add_table(struct directory *directory, struct directory_table *entry
 
     if (schema == NULL)
         return true;
-    for (size_t i = 0; i < table->column_count; i++) {
+    for (size_t i = 0; table->column_count > MOST_SCANNED_COLUMNS && i < table->column_count; i++) {
         const struct rg_column *column = &table->columns[i];
         if (!add(&entry->columns, name_case_of_columns(&directory->catalog), column->name, column))
             return false;
@@ -71,9 +101,9 @@ bool directory_init(struct directory *directory, const struct rg_catalog *catalo
             return false;
     }
     for (size_t i = 0; i < catalog->table_count; i++) {
-        directory->tables[i].table = &catalog->tables[i];
         directory->tables[i].columns.arena = arena;
-        if (!add_table(directory, &directory->tables[i]))
+        if (!directory_name_table(&directory->tables[i], &catalog->tables[i], arena) ||
+            !add_table(directory, &directory->tables[i]))
             return false;
     }
     return true;
@@ -92,8 +122,14 @@ const struct directory_table *directory_find_table(const struct directory *direc
                                                    struct rg_text schema, struct rg_text name)
 {
     enum name_case rule = name_case_of_tables(&directory->catalog);
-    const struct directory_schema *entry = find(&directory->schemas, rule, schema);
+    const struct directory_table *table = find(&directory->bare_names, rule, name);
 
+    for (size_t i = 0; i < MOST_SCANNED_NAMESAKES; i++, table = table->namesake) {
+        if (table == NULL || name_equal(rule, table->schema.text, schema))
+            return table;
+    }
+
+    const struct directory_schema *entry = find(&directory->schemas, rule, schema);
     return entry != NULL ? find(&entry->tables, rule, name) : NULL;
 }
 
@@ -107,5 +143,14 @@ const struct rg_column *directory_find_column(const struct directory *directory,
                                               const struct directory_table *table,
                                               struct rg_text name)
 {
-    return find(&table->columns, name_case_of_columns(&directory->catalog), name);
+    enum name_case rule = name_case_of_columns(&directory->catalog);
+    size_t count = table->table->column_count;
+
+    if (count > MOST_SCANNED_COLUMNS)
+        return find(&table->columns, rule, name);
+    for (size_t i = 0; i < count; i++) {
+        if (name_equal(rule, table->column_names[i].text, name))
+            return &table->table->columns[i];
+    }
+    return NULL;
 }

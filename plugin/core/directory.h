@@ -18,13 +18,22 @@ struct directory {
     struct map bare_names;
 };
 
+/* A name of the catalog, measured and quoted once rather than in each statement. */
+struct directory_name {
+    struct rg_text text;
+    struct rg_text quoted;
+};
+
 struct directory_table {
     const struct rg_table *table;
     /* If set, a reference to the table is printed by the guard pass, and not by name. */
     const struct guard *guard;
     /* The next table of this name, in another schema. */
     const struct directory_table *namesake;
-    struct map columns;
+    struct directory_name schema;
+    struct directory_name name;
+    const struct directory_name *column_names;
+    struct map columns; /* of a wide table */
     /* The stored table has more of these, which a plan could name. */
     bool hides_columns;
     bool hides_indexes;
@@ -33,6 +42,10 @@ struct directory_table {
 /* Borrows what `catalog` points to. False if out of memory. */
 MUST_CHECK bool directory_init(struct directory *directory, const struct rg_catalog *catalog,
                                struct arena *arena);
+
+/* Sets the entry's `table`, and its names. False if out of memory. */
+MUST_CHECK bool directory_name_table(struct directory_table *entry, const struct rg_table *table,
+                                     struct arena *arena);
 
 /* Each returns NULL if there is none. */
 const struct rg_schema *directory_find_schema(const struct directory *directory,

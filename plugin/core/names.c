@@ -45,10 +45,8 @@ static inline size_t fold_at(enum name_case rule, struct rg_text name, size_t at
     return 2;
 }
 
-bool name_equal(enum name_case rule, struct rg_text a, struct rg_text b)
+bool name_equal_beyond_ascii(enum name_case rule, struct rg_text a, struct rg_text b)
 {
-    if (a.len != b.len || rule == NAME_EXACT)
-        return text_equal(a, b);
     for (size_t at = 0, len; at < a.len; at += len) {
         char left[2] = { 0 };
         char right[2] = { 0 };
@@ -70,12 +68,15 @@ struct rg_text name_fold(enum name_case rule, struct rg_text name, char *folded)
 
 bool is_plain_name(struct rg_text name)
 {
+    static const char plain[256] = "                                "
+                                   "                wwwwwwwwww      "
+                                   " wwwwwwwwwwwwwwwwwwwwwwwwww    w"
+                                   " wwwwwwwwwwwwwwwwwwwwwwwwww     ";
+
     if (name.len == 0 || name.len > LONGEST_COLUMN_NAME || name.data[0] == '_')
         return false;
     for (size_t i = 0; i < name.len; i++) {
-        unsigned char byte = (unsigned char)name.data[i];
-        if ((unsigned char)((byte | 0x20) - 'a') >= 26 && (unsigned char)(byte - '0') >= 10 &&
-            byte != '_')
+        if (plain[(unsigned char)name.data[i]] != 'w')
             return false;
     }
     return true;

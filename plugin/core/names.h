@@ -32,7 +32,25 @@ static inline enum name_case name_case_of_tables(const struct rg_catalog *catalo
 
 /* Whether every server reads and compares the name alike. No name that we make up is plain. */
 bool is_plain_name(struct rg_text name);
-bool name_equal(enum name_case rule, struct rg_text a, struct rg_text b);
+/* The slow half of name_equal, for names of one length. */
+bool name_equal_beyond_ascii(enum name_case rule, struct rg_text a, struct rg_text b);
+
+static inline bool name_equal(enum name_case rule, struct rg_text a, struct rg_text b)
+{
+    if (a.len != b.len)
+        return false;
+    for (size_t i = 0; i < a.len; i++) {
+        if (a.data[i] == b.data[i])
+            continue;
+        if (rule == NAME_EXACT)
+            return false;
+        if ((unsigned char)a.data[i] >= 0x80)
+            return name_equal_beyond_ascii(rule, a, b);
+        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i]))
+            return false;
+    }
+    return true;
+}
 
 /* Writes the form that equal names share, which takes `name.len` bytes, and returns it. */
 struct rg_text name_fold(enum name_case rule, struct rg_text name, char *folded);

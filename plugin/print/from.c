@@ -37,16 +37,19 @@ static void print_alias(struct printer *printer, const struct source *source)
 
 static void print_table(struct printer *printer, const struct source *source)
 {
-    const struct rg_table *table = source->table->table;
+    const struct directory_table *table = source->table;
 
-    if (source->table->guard != NULL) {
+    if (table->guard != NULL) {
         print_guarded(printer, source);
         return;
     }
-    print_table_name(printer, table);
-    if (source->name_id != 0 || !text_equal(source->alias, text_of(table->name)))
+    buffer_append_text(printer->out, table->schema.quoted);
+    print_sql(printer, ".");
+    buffer_append_text(printer->out, table->name.quoted);
+    if (source->name_id != 0 || !text_equal(source->alias, table->name.text))
         print_alias(printer, source);
-    print_index_hints(printer, source->hints);
+    if (source->hints != NULL)
+        print_index_hints(printer, source->hints);
 }
 
 static bool is_comma(const struct source *source)

@@ -22,7 +22,7 @@ struct printer {
 };
 
 /* Our own SQL, as it is. */
-static inline void print_sql(struct printer *printer, const char *sql)
+static ALWAYS_INLINE void print_sql(struct printer *printer, const char *sql)
 {
     buffer_append_string(printer->out, sql);
 }

@@ -60,7 +60,8 @@ static void print_items(struct printer *printer, const struct query *query, enum
         if (item->referenced || (naming == NAMING_COLUMNS && !names_itself(printer, item))) {
             print_sql(printer, " AS ");
             print_item_name(printer, item);
-        } else if (naming == NAMING_UNIQUE) {
+        } else if (naming == NAMING_UNIQUE && item->expr->kind != EXPR_ITEM) {
+            /* The servers no longer find an outer alias once it is renamed. */
             print_sql(printer, " AS ");
             print_unique_name(printer, item);
         }

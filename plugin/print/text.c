@@ -191,10 +191,15 @@ void print_table_name(struct printer *printer, const struct rg_table *table)
 
 void print_source_alias(struct printer *printer, const struct source *source)
 {
-    if (source->name_id == 0)
+    if (source->has_plain_alias) {
+        print_sql(printer, "`");
+        buffer_append_text(printer->out, source->alias);
+        print_sql(printer, "`");
+    } else if (source->name_id == 0) {
         print_name(printer, source->alias);
-    else
+    } else {
         print_made_up_name(printer, source->alias, source->name_id, 0);
+    }
 }
 
 void print_column(struct printer *printer, const struct expr *expr)
@@ -206,7 +211,7 @@ void print_column(struct printer *printer, const struct expr *expr)
         print_sql(printer, ".");
     }
     if (source->kind == SOURCE_TABLE)
-        print_name(printer, text_of(expr->column.declared->name));
+        buffer_append_text(printer->out, source->table->column_names[expr->column.index].quoted);
     else if (source->kind == SOURCE_FUNCTION)
         print_name(printer, expr->column.item->label);
     else

@@ -205,6 +205,7 @@ struct source {
             struct merge *merges; /* the binder's own */
             uint32_t name_id;     /* bound: not 0 if it is printed under an alias that we made up */
             bool nullable;        /* bound: on the outer side of a join */
+            bool has_plain_alias; /* bound: it is printed as typed, and needs no escape */
             bool lateral;
             union {
                 struct {                                 /* SOURCE_TABLE */

@@ -1,5 +1,5 @@
 /* Times the plugin's whole check, or libpg_query's parse, and prints the result as JSON.
- * Usage: bench_check readgate|pg_query|pg_raw TABLES STATEMENTS SECONDS
+ * Usage: bench_check readgate|pg_query TABLES STATEMENTS SECONDS
  * TABLES is as tests/support/sample.h has it. STATEMENTS has a schema and a statement, again and
  * again, each ended by a NUL. With 0 SECONDS it prints whether it takes each statement. */
 #include <err.h>
@@ -10,18 +10,6 @@
 
 #include "tests/support/sample.h"
 #include "tests/support/whole_file.h"
-
-/* The library's inner parser, which its header leaves out. pg_query_parse also writes the tree as
- * JSON. */
-struct raw_parse {
-    void *tree;
-    char *stderr_buffer;
-    PgQueryError *error;
-};
-struct raw_parse pg_query_raw_parse(const char *sql);
-void *pg_query_enter_memory_context(void);
-void pg_query_exit_memory_context(void *context);
-void pg_query_free_error(PgQueryError *error);
 
 struct statement {
     const char *schema;
@@ -42,27 +30,15 @@ static bool check(struct sample *sample, const struct statement *statement)
     return sample_check(sample, statement->sql) != NULL;
 }
 
+/* The library's cheapest call that runs its parser: it writes out no tree. */
 static bool parse(struct sample *sample, const struct statement *statement)
 {
-    PgQueryParseResult result = pg_query_parse(statement->sql.data);
+    PgQuerySplitResult result = pg_query_split_with_parser(statement->sql.data);
     bool parsed = result.error == NULL;
 
     (void)sample;
-    pg_query_free_parse_result(result);
+    pg_query_free_split_result(result);
     return parsed;
-}
-
-static bool parse_raw(struct sample *sample, const struct statement *statement)
-{
-    void *context = pg_query_enter_memory_context();
-    struct raw_parse result = pg_query_raw_parse(statement->sql.data);
-
-    (void)sample;
-    pg_query_exit_memory_context(context);
-    if (result.error == NULL)
-        return true;
-    pg_query_free_error(result.error);
-    return false;
 }
 
 static struct statement *read_statements(struct arena *arena, const char *path, size_t *count)
@@ -104,9 +80,7 @@ int main(int argc, char **argv)
         errx(EXIT_FAILURE, "usage: bench_check readgate|pg_query|pg_raw TABLES STATEMENTS SECONDS");
 
     bool (*run)(struct sample *, const struct statement *) =
-        strcmp(argv[1], "readgate") == 0 ? check
-        : strcmp(argv[1], "pg_raw") == 0 ? parse_raw
-                                         : parse;
+        strcmp(argv[1], "readgate") == 0 ? check : parse;
     struct sample sample = { .catalog = { .flavor = RG_MARIADB, .version = 101100 } };
     double compiling = open_sample(&sample, argv[2]);
     size_t count = 0;

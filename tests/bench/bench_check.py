@@ -1,7 +1,4 @@
-"""the plugin's whole check, from text to printed SQL, beside libpg_query's parse
-
-pg_query_parse, the library's public call, also writes the tree as JSON. Its inner parser does not.
-"""
+"""the plugin's whole check, from text to printed SQL, beside libpg_query's parse alone"""
 import functools
 import gzip
 import json
@@ -11,7 +8,7 @@ from pathlib import Path
 from harness import ROOT
 
 CORPUS = ROOT.parent / "shared/corpus"
-CONTENDERS = ["readgate", "pg_query", "pg_raw"]
+CONTENDERS = ["readgate", "pg_query"]
 TABLE = "s t id:int k:int c:varchar pad:varchar\n"
 POINT = "SELECT c FROM t WHERE id = 4711"
 
@@ -84,11 +81,11 @@ def run(bench):
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for title, tables, statements in workloads(bench):
-            count, ours, public, raw = measure(bench, Path(folder), tables, statements)
-            rows.append([title, count, ours["us"], ours["us"] / public["us"],
-                         ours["us"] / raw["us"], ours["kb"], ours["compile_ms"]])
-    bench.table(["Workload", "Statements", "Check µs", "/ pg_query_parse", "/ its inner parser",
+            count, ours, theirs = measure(bench, Path(folder), tables, statements)
+            rows.append([title, count, ours["us"], ours["us"] / theirs["us"],
+                         ours["kb"], ours["compile_ms"]])
+    bench.table(["Workload", "Statements", "Check µs", "/ pg_query_split_with_parser",
                  "Workspace KB", "Compiling the role, ms"], rows)
     for title, _, _, ratio, *_ in rows:
         if title == "spider":
-            bench.target("check / pg_query_parse on spider", ratio, at_most=0.5)
+            bench.target("check / pg_query_split_with_parser on spider", ratio, at_most=0.5)

@@ -20,6 +20,7 @@ TABLES = {
     "u": {"a": "INT", "d": "INT NOT NULL", "c": "VARCHAR(9)"},
     "v": {"e": "SMALLINT", "a": "BIGINT", "b": "INT", "day": "DATE"},
     "größe": {"Ä": "INT", "имя": "VARCHAR(9)", "two words": "INT", "a`b": "INT"},
+    "flags": {"true": "INT", "n": "INT"},
     "doc": {"id": "INTEGER PRIMARY KEY", "j": "JSON", "body": "VARCHAR(40)"},
 }
 ROWS = {
@@ -27,6 +28,7 @@ ROWS = {
     "u": "(2, 5, 'y'), (4, 6, 'z'), (NULL, 1, 'x'), (2, 3, NULL)",
     "v": "(7, 2, 20, '2024-02-29'), (8, 5, 1, '2023-12-31'), (3, NULL, 10, NULL)",
     "größe": "(1, 'да', 2, 3), (2, 'нет', 1, 4)",
+    "flags": "(0, 0), (7, 1), (NULL, NULL)",
     "doc": """(1, '{"n": 1, "l": [1, 2], "s": "é"}', 'quick brown foxes'),
               (2, '{"n": 2, "l": [3]}', 'lazy dogs sleep'), (3, NULL, 'brown dogs')""",
 }
