@@ -1,6 +1,28 @@
 /* describe.c: tells the host what a bound query returns, and what it reads. */
 #include "plugin/bind/binder.h"
 
+static bool is_unkeyed(const struct expr *expr)
+{
+    if (expr == NULL || expr->kind != EXPR_COLUMN)
+        return false;
+
+    const struct source *source = expr->column.source;
+    if (source->kind != SOURCE_TABLE)
+        return source->kind != SOURCE_FUNCTION && source->query->kind == QUERY_SELECT &&
+               (source->kind != SOURCE_CTE || !source->cte->recursive) &&
+               is_unkeyed(expr->column.item->expr);
+
+    const struct rg_table *table = source->table->table;
+    for (size_t i = 0; i < table->index_count && source->table->hides_indexes; i++) {
+        for (size_t part = 0; part < table->indexes[i].part_count; part++) {
+            if (text_equal(text_of(table->indexes[i].parts[part].column),
+                           text_of(expr->column.declared->name)))
+                return false;
+        }
+    }
+    return source->table->hides_indexes;
+}
+
 static void describe_output(struct rg_output *output, const struct query *query,
                             const struct item *item)
 {
@@ -11,6 +33,7 @@ static void describe_output(struct rg_output *output, const struct query *query,
     const struct source *source = item->expr->column.source;
     output->table_alias = output->table = source->alias;
     output->column = item_column_name(item);
+    output->unkeyed = is_unkeyed(item->expr);
     if (source->kind == SOURCE_TABLE) {
         output->schema = source->table->schema.text;
         output->table = source->table->name.text;

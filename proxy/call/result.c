@@ -69,7 +69,7 @@ bool result_begin(struct call *call, const struct column *columns, size_t count,
             shown[i].names =
                 (struct rg_output){ .label = arena_text(&call->arena, columns[i].names.label) };
         /* They would tell of keys that also hold hidden columns. */
-        if (statement->guarded)
+        if (statement->guarded || shown[i].names.unkeyed)
             shown[i].flags &= (uint16_t)~KEY_FLAGS;
         if (statement->columns_show_plan)
             level_column(&shown[i]);

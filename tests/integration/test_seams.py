@@ -1,5 +1,6 @@
 """The promises where a session's settings, a policy and the database's own objects meet."""
 import pytest
+from pymysql.constants import FLAG
 
 from harness import Gateway, agent, cli, role
 from harness.raw import raw_connect
@@ -149,6 +150,15 @@ def test_a_full_text_table_cannot_be_searched_for_a_masked_value(stores):
     assert "a***@example.com" in cli("query", "SELECT * FROM docs", env=env).stdout
     done = cli("query", "SELECT title FROM docs WHERE docs = 'alice'", env=env)
     assert "no such column: docs" in done.stderr
+
+
+@on_servers
+def test_column_flags_tell_of_no_hidden_key(stores):
+    store = stores.new("CREATE TABLE k (a INT, secret INT, b INT UNIQUE, PRIMARY KEY (a, secret))")
+    with serve(store, {"k": ["a", "b"]}) as gateway, raw_connect(gateway) as client:
+        for sql in "SELECT * FROM k", "SELECT * FROM (SELECT * FROM k) d":
+            a, b = client.query(sql).columns
+            assert (a.flags & FLAG.PRI_KEY, b.flags & FLAG.UNIQUE_KEY) == (0, FLAG.UNIQUE_KEY)
 
 
 def test_made_up_key_names_do_not_count_hidden_keys(stores, flavour):

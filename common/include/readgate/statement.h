@@ -42,6 +42,7 @@ struct rg_output {
     struct rg_text table;
     struct rg_text column;
     bool masked;
+    bool unkeyed;  /* only hidden keys can hold it, so the server's key flags must not be shown */
     bool computed; /* set only with `columns_show_plan`: it is no stored column */
 };
 
