@@ -175,12 +175,12 @@ static enum lookup_result resolve_in_select_list(struct binder *binder, struct s
         has_columns ? find_group_key(binder, scope, expr, &grouped) : NOT_FOUND;
     if (in_groups == AMBIGUOUS && result == NOT_FOUND)
         return AMBIGUOUS;
-    if (in_groups == FOUND && (result != FOUND || item->expr->kind != EXPR_COLUMN ||
+    if (in_groups == FOUND && (item == NULL || item->expr->kind != EXPR_COLUMN ||
                                !same_column(item->expr, grouped->expr)))
         key = grouped;
     if (key != NULL)
         replace_expr(expr, key->expr);
-    else if (result == FOUND)
+    else if (item != NULL)
         refer_to_item(binder, scope, expr, item);
     return key != NULL ? FOUND : result;
 }
