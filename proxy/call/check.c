@@ -109,8 +109,10 @@ static bool check_all(struct call *call, struct rg_error *error)
 {
     struct session *trial = session_copy(call->session);
     struct rg_text sql = call->unread;
-    bool passed = trial != NULL || error_out_of_memory(error);
+    bool passed = true;
 
+    if (trial == NULL)
+        return error_out_of_memory(error);
     for (size_t count = 0; passed && sql.len > 0; count++) {
         const struct rg_statement *statement = ask_plugin(call, trial, sql, call->workspace, error);
         passed = statement != NULL && try_statement(call, trial, statement, error);

@@ -26,7 +26,8 @@ def hang_up(connection):
 
 
 def wait_for_queries(shop, mark, count):
-    wait_until(lambda: len(shop.server.running_queries(str(mark))) == count, what=f"{count} queries")
+    wait_until(lambda: len(shop.server.running_queries(str(mark))) == count,
+               what=f"{count} queries")
 
 
 def test_timeout_stops_the_query_and_the_connection_goes_on(shop, start_gateway):
