@@ -111,7 +111,7 @@ def shop_gateway(server: LocalServer) -> Gateway:
 
 
 def main() -> None:
-    for number in signal.SIGTERM, signal.SIGHUP:
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, signal.default_int_handler)
     with (contextlib.suppress(KeyboardInterrupt), LocalServer() as server,
           shop_gateway(server) as gateway):
