@@ -146,7 +146,8 @@ def initialised_folder(flavour: str) -> Path:
             return folder
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             data = Path(scratch, "data")
-            flags = [f"--datadir={data}", *COMMON_FLAGS, *FLAVOUR_FLAGS[flavour]]
+            flags = [f"--datadir={data}", f"--tmpdir={scratch}", *COMMON_FLAGS,
+                     *FLAVOUR_FLAGS[flavour]]
             command = ([str(program), "--no-defaults", "--initialize-insecure"]
                        if flavour == "mysql" else
                        ["mariadb-install-db", "--no-defaults", "--skip-test-db"])

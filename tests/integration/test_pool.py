@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pymysql
 import pytest
 
-from harness import Database, datasource, fetch, simple_settings, wait_until
+from harness import Database, datasource, fetch, free_port, simple_settings, wait_until
+from harness.process import LOOPBACK
 
 NUMBERS = "CREATE TABLE numbers (n INT PRIMARY KEY); INSERT INTO numbers VALUES (1), (2), (3)"
 COUNT = "SELECT COUNT(*) FROM numbers"
@@ -103,3 +104,25 @@ def test_statement_over_the_servers_packet_limit_is_refused_by_name(private_serv
     with pytest.raises(pymysql.MySQLError, match="max_allowed_packet"):
         fetch(connection, f"SELECT LENGTH('{'a' * 70000}')")
     assert fetch(connection, f"SELECT LENGTH('{'a' * 60000}')") == [(60000,)]
+
+
+def test_lone_host_is_found_back_without_a_call(private_server, start_gateway):
+    gateway = start_gateway(simple_settings(Database(private_server, NUMBERS)), http=True)
+    private_server.stop()
+    with pytest.raises(pymysql.MySQLError, match="1429"):
+        gateway.query(COUNT)
+    assert gateway.get("/readyz")[0] == 503
+    private_server.start()
+    wait_until(lambda: gateway.get("/readyz")[0] == 200, what="readiness")
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("max_lag_s", [None, 5])
+def test_dead_host_in_the_list_fails_no_call(shop, start_gateway, max_lag_s):
+    dead = f"{LOOPBACK}:{free_port()}"
+    hosts = datasource(shop.server, hosts=[dead, shop.server.address], max_lag_s=max_lag_s)
+    gateway = start_gateway({**simple_settings(shop), "datasources": [hosts]})
+    assert gateway.query("SELECT COUNT(*) FROM people") == [(3,)]
+    gateway.wait_for_log(f"{dead} is out of use")
+    assert gateway.query("SELECT COUNT(*) FROM people") == [(3,)]
+    assert f"{shop.server.address} is out of use" not in gateway.log
