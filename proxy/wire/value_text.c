@@ -24,7 +24,7 @@ static void append_number(struct buffer *out, const char *number)
 
 static void append_shortest(struct buffer *out, double value, bool single)
 {
-    char number[sizeof "-1.2345678901234567e-308"];
+    char number[2 * sizeof "-1.2345678901234567e-308"]; /* twice, for compilers that overestimate */
 
     for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         (void)snprintf(number, sizeof number, "%.*g", digits, value);
