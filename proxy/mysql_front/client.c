@@ -184,13 +184,11 @@ static void advance(struct client *client)
         client_close(client);
 }
 
+/* The reply leaves after this round's reads, in a burst with the others, which wakes fewer cores.
+ */
 void client_proceed(struct client *client)
 {
-    if (client->in_callback)
-        return;
-    client_flush(client);
-    restart_idle_time(client);
-    if (stored_len(client) > 0 || is_finished(client))
+    if (!client->in_callback)
         event_active(&client->wake_up, EV_TIMEOUT, 0);
 }
 

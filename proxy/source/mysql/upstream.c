@@ -166,8 +166,9 @@ void upstream_run(struct upstream *upstream, struct job *job)
     job->state = upstream;
     if (upstream->verdict == PROGRESS_BROKEN)
         return;
+    /* Like replies, requests leave in a burst after this round's reads. */
     if (progress == PROGRESS_WAITING)
-        send_output(upstream);
+        event_active(&upstream->writable, EV_WRITE, 0);
     else
         conclude_later(upstream, progress);
 }
