@@ -35,7 +35,8 @@ def run_client(bench, tool, fixed_arguments, **plan):
     calls = {name: [{**fixed_arguments, "sql": sql}, text] for name, (sql, text) in QUERIES.items()}
     plan.update(tool=tool, calls=calls, seconds=0.3 if bench.quick else 1)
     return json.loads(subprocess.run(
-        ["node", FOLDER / "client.js", json.dumps(plan, default=str)], env=environment(),
+        ["node", "--no-warnings", FOLDER / "client.js", json.dumps(plan, default=str)],
+        env=environment(),
         stdout=subprocess.PIPE, check=True).stdout)
 
 

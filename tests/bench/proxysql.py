@@ -18,7 +18,7 @@ class ProxySQL:
         folder = Path(self.scratch.name)
         config = write_settings(folder / "proxysql.cnf", {
             "datadir": folder,
-            "admin_variables": {"admin_credentials": f"admin:{SECRET}",
+            "admin_variables": {"admin_credentials": f"operator:{SECRET}",
                                 "mysql_ifaces": f"{LOOPBACK}:{self.admin_port}"},
             "mysql_variables": {"threads": 1, "interfaces": f"{LOOPBACK}:{self.port}",
                                 "max_connections": 4000, "monitor_enabled": False},
@@ -37,7 +37,7 @@ class ProxySQL:
         self.scratch.cleanup()
 
     def allow_only_what_it_has_seen(self):
-        with connect(LOOPBACK, self.admin_port, "admin", SECRET, autocommit=None) as admin:
+        with connect(LOOPBACK, self.admin_port, "operator", SECRET, autocommit=None) as admin:
             for statement in [
                 "INSERT INTO mysql_firewall_whitelist_users (username, client_address, mode,"
                 f" comment) VALUES ('{self.server.user}', '', 'PROTECTING', '')",

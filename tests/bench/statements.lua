@@ -21,5 +21,7 @@ end
 
 function event()
     sent = sent + 1
-    connection:query((statements[sent % #statements + 1]:gsub("%$n", number)))
+    local sql = statements[sent % #statements + 1]:gsub("%$n", number)
+    -- sysbench would repeat an event for as long as it ends in an error that is to be ignored.
+    pcall(connection.query, connection, sql)
 end
