@@ -80,7 +80,7 @@ def routes(server, scripts):
             stack.enter_context(proxy)
             return Route(proxy.port, user, database.name, proxy.pid)
 
-        gateway = Gateway(simple_settings(database, limits=LIMITS))
+        gateway = Gateway({**simple_settings(database, limits=LIMITS), "max_connections": 4000})
         found = {"direct": direct, "HAProxy": through(HAProxy(server.port)),
                  "readgate": through(gateway, "agent")}
         proxysql = ProxySQL(server) if os.environ.get("PROXYSQL") else None
