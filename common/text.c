@@ -56,6 +56,15 @@ static size_t edit_distance(struct rg_text a, struct rg_text b)
     return rows[a.len % 3][b.len];
 }
 
+static uint64_t letters_of(struct rg_text text)
+{
+    uint64_t letters = 0;
+
+    for (size_t i = 0; i < text.len; i++)
+        letters |= UINT64_C(1) << ((unsigned char)ascii_lower(text.data[i]) % 64);
+    return letters;
+}
+
 void nearest_offer(struct nearest *nearest, struct rg_text candidate)
 {
     struct rg_text wanted = nearest->wanted;
@@ -63,6 +72,11 @@ void nearest_offer(struct nearest *nearest, struct rg_text candidate)
 
     if (candidate.len > NEAREST_MAX_LEN || candidate.len > wanted.len + allowed ||
         wanted.len > candidate.len + allowed)
+        return;
+    if (nearest->letters == 0)
+        nearest->letters = letters_of(wanted);
+    /* Each letter that it lacks takes an edit, which rules out most names at once. */
+    if ((size_t)__builtin_popcountll(nearest->letters & ~letters_of(candidate)) > allowed)
         return;
     size_t distance = edit_distance(wanted, candidate);
     if (distance > allowed || distance >= wanted.len)

@@ -56,6 +56,7 @@ struct nearest {
     struct rg_text wanted;
     struct rg_text best; /* absent while nothing offered is close */
     size_t distance;
+    uint64_t letters; /* a bit for each letter of `wanted` */
 };
 
 void nearest_offer(struct nearest *nearest, struct rg_text candidate);
