@@ -74,10 +74,11 @@ class Server:
             return False
         return True
 
-    def running_queries(self, containing: str) -> list[str]:
-        rows = self.run("SELECT info FROM information_schema.processlist"
-                        " WHERE id <> CONNECTION_ID() AND INSTR(info, %s)", [containing])
-        return [info for info, in rows]
+    def running_queries(self, containing: str) -> list[int]:
+        """Their connection ids. An earlier look at the list can still be in it."""
+        rows = self.run("SELECT id FROM information_schema.processlist"
+                        " WHERE INSTR(info, %s) AND NOT INSTR(info, 'processlist')", [containing])
+        return [thread for thread, in rows]
 
     @contextlib.contextmanager
     def general_log(self) -> Iterator[Callable[[], list[str]]]:

@@ -11,6 +11,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pymysql
 import pytest
 
 from harness import Gateway, agent, fetch, simple_settings, wait_until
@@ -56,9 +57,9 @@ def test_kill_9_under_load_loses_no_answered_call(shop, start_gateway, restart):
             wait_until(lambda: shop.server.running_queries("510001"))
         finally:
             gateway.kill()
-    for thread, in shop.server.run("SELECT id FROM information_schema.processlist"
-                                   " WHERE info LIKE '%510001%' AND id <> CONNECTION_ID()"):
-        shop.server.run(f"KILL {thread}")
+    for thread in shop.server.running_queries("510001"):
+        with contextlib.suppress(pymysql.OperationalError):  # it has ended by itself
+            shop.server.run(f"KILL {thread}")
     if restart:
         gateway.start()
 

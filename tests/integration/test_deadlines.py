@@ -139,8 +139,7 @@ def test_queue_of_large_statements_is_bounded(shop, start_gateway):
 def test_query_that_an_administrator_kills_is_cancelled(shop, start_gateway):
     connection = start_gateway(simple_settings(shop, limits=PATIENT)).connect(database=shop.name)
     send_without_reading(connection, endless(700009))
-    (thread,), = wait_until(lambda: shop.run("SELECT id FROM information_schema.processlist WHERE"
-                                             " INSTR(info, 700009) AND id <> CONNECTION_ID()"))
+    thread, = wait_until(lambda: shop.server.running_queries("700009"))
     shop.run(f"KILL QUERY {thread}")
     with pytest.raises(pymysql.MySQLError, match="1317.*stopped on the server"):
         connection._read_query_result()

@@ -89,8 +89,7 @@ def test_result_that_the_server_breaks_off_ends_in_an_error(shop, start_gateway)
     connection = start_gateway(simple_settings(shop, limits=limits)).connect(database=shop.name)
     cursor = connection.cursor(pymysql.cursors.SSCursor)
     cursor.execute("SELECT REPEAT(a.tenant, 1000), 700007 FROM orders a, orders b, orders c")
-    (thread,), = wait_until(lambda: shop.run("SELECT id FROM information_schema.processlist WHERE"
-                                             " INSTR(info, 700007) AND id <> CONNECTION_ID()"))
+    thread, = wait_until(lambda: shop.server.running_queries("700007"))
     shop.run(f"KILL {thread}")
     with pytest.raises(pymysql.MySQLError) as error:
         cursor.fetchall()
