@@ -4,6 +4,7 @@
 
 #include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
+#include "plugin/vocabulary/functions.h"
 
 enum {
     /* In one statement, with each CTE counted as often as it is read. */
@@ -24,6 +25,9 @@ struct query *bind_condition(struct check *check, const struct directory_table *
 void note_masked_outputs(struct check *check, const struct query *query);
 
 /* Takes an EXPR_CALL. */
-bool call_is_aggregate(const struct check *check, const struct expr *call);
+static inline bool call_is_aggregate(const struct expr *call)
+{
+    return (call->call.function->traits & FUNCTION_AGGREGATE) != 0;
+}
 
 #endif

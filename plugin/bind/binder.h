@@ -100,11 +100,6 @@ static inline bool same_column_name(struct binder *binder, struct rg_text a, str
     return same_name(binder, binder->column_case, a, b);
 }
 
-static inline bool same_column(const struct expr *a, const struct expr *b)
-{
-    return a->column.source == b->column.source && a->column.index == b->column.index;
-}
-
 static inline bool merges_columns(const struct source *join)
 {
     return join->natural || join->using != NULL;

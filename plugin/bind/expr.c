@@ -9,18 +9,6 @@ struct late_window {
     struct late_window *next;
 };
 
-bool call_is_aggregate(const struct check *check, const struct expr *call)
-{
-    if ((call->call.function->traits & FUNCTION_AGGREGATE) == 0)
-        return false;
-
-    /* SQLite's MIN and MAX of several values are no aggregates. */
-    bool has_several =
-        call->args != NULL && call->args->kind != EXPR_WORDS && call->args->next != NULL;
-    return check->dialect != RG_SQLITE || !has_several ||
-           !(text_equal(call->call.name, TEXT("MIN")) || text_equal(call->call.name, TEXT("MAX")));
-}
-
 static void note_may_cut(struct binder *binder, bool may_cut)
 {
     binder->check->statement->server_may_cut |= may_cut && binder->dialect != RG_SQLITE;
@@ -53,7 +41,7 @@ static bool bind_call(struct binder *binder, struct scope *scope, struct expr *c
     note_may_cut(binder, (traits & (FUNCTION_MAY_BE_CUT | FUNCTION_ADDED)) != 0);
     if ((traits & FUNCTION_VOLATILE) != 0 && binder->dialect == RG_MARIADB)
         scope->query->unmergeable |= !text_equal(call->call.name, TEXT("SYSDATE"));
-    if (!over_window && call_is_aggregate(binder->check, call))
+    if (!over_window && call_is_aggregate(call))
         return bind_aggregate(binder, scope, call);
     return bind_list(binder, scope, call->args);
 }

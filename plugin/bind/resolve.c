@@ -11,8 +11,7 @@ static void add_column_match(struct matches *matches, struct item *item)
 {
     if (matches->item == NULL)
         matches->item = item;
-    else if (item->expr->kind != EXPR_COLUMN || matches->item->expr->kind != EXPR_COLUMN ||
-             !same_column(matches->item->expr, item->expr))
+    else if (!is_same_column(matches->item->expr, item->expr))
         matches->ambiguous = true;
 }
 
@@ -175,8 +174,7 @@ static enum lookup_result resolve_in_select_list(struct binder *binder, struct s
         has_columns ? find_group_key(binder, scope, expr, &grouped) : NOT_FOUND;
     if (in_groups == AMBIGUOUS && result == NOT_FOUND)
         return AMBIGUOUS;
-    if (in_groups == FOUND && (item == NULL || item->expr->kind != EXPR_COLUMN ||
-                               !same_column(item->expr, grouped->expr)))
+    if (in_groups == FOUND && (item == NULL || !is_same_column(item->expr, grouped->expr)))
         key = grouped;
     if (key != NULL)
         replace_expr(expr, key->expr);

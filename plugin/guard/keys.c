@@ -40,12 +40,6 @@ bool is_comparison(const struct expr *expr)
                                            expr->op == OP_IN || expr->op == OP_BETWEEN);
 }
 
-bool is_same_column(const struct expr *a, const struct expr *b)
-{
-    return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN &&
-           a->column.source == b->column.source && a->column.index == b->column.index;
-}
-
 bool is_column_named(const struct expr *expr, const struct source *source, const char *name)
 {
     return expr->kind == EXPR_COLUMN && expr->column.source == source &&

@@ -14,7 +14,6 @@ const struct item *selected_item(const struct expr *column);
 
 /* IN with a list and BETWEEN too. */
 bool is_comparison(const struct expr *expr);
-bool is_same_column(const struct expr *a, const struct expr *b);
 /* Whether `expr` is the stored, unmasked column `name` of `source`. */
 bool is_column_named(const struct expr *expr, const struct source *source, const char *name);
 

@@ -96,7 +96,7 @@ static unsigned settings_of_result(const struct isolation *isolation, const stru
     const struct query *query = isolation->query;
     struct survey survey = { .check = isolation->check, .root = query, .current = query };
     bool is_sum = expr->kind == EXPR_OPERATOR && (expr->op == OP_ADD || expr->op == OP_SUBTRACT);
-    bool is_call = expr->kind == EXPR_CALL && !call_is_aggregate(isolation->check, expr);
+    bool is_call = expr->kind == EXPR_CALL && !call_is_aggregate(expr);
 
     if (!is_sum && !is_call && expr->kind != EXPR_CAST && expr->kind != EXPR_CASE)
         return 0;

@@ -78,7 +78,7 @@ static bool is_group_key(const struct survey *survey, const struct query *query,
 static bool is_settled(const struct survey *survey, const struct query *query,
                        const struct expr *expr)
 {
-    if (expr->kind == EXPR_CALL && call_is_aggregate(survey->check, expr))
+    if (expr->kind == EXPR_CALL && call_is_aggregate(expr))
         return true;
     if (expr->kind == EXPR_WORDS || is_group_key(survey, query, expr))
         return true;

@@ -239,12 +239,12 @@ static struct shape call_shape(struct operands *operands, const struct expr *exp
     survey->condition_has_constant |= survey->in_condition && count == 0;
     survey->order_matters |= (traits & (FUNCTION_VOLATILE | FUNCTION_ADDED)) != 0 ||
                              text_equal(expr->call.name, TEXT("ANY_VALUE"));
-    if (call_is_aggregate(survey->check, expr) && survey->current->aggregated) {
+    if (call_is_aggregate(expr) && survey->current->aggregated) {
         survey->order_matters |= shape.type == TYPE_UNKNOWN || shape.forged;
         shape.hazards |= (uint8_t)operands->hazards;
         operands->hazards = 0;
         operands->aggregated = true;
-    } else if (call_is_aggregate(survey->check, expr)) {
+    } else if (call_is_aggregate(expr)) {
         survey->order_matters = true;
     }
     return shape;

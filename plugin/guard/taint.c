@@ -221,7 +221,7 @@ static struct trace trace_call(struct check *check, const struct expr *expr)
                    is_distinct ? "with DISTINCT" : "in an aggregate");
         return clean;
     }
-    if (call_is_aggregate(check, expr)) {
+    if (call_is_aggregate(expr)) {
         allow_each(check, expr->args, TAINT_NONE, "in an aggregate");
         return clean;
     }

@@ -330,6 +330,12 @@ bool visit_children(struct query *query, const struct visitor *visitor);
 bool visit_query(struct query *query, const struct visitor *visitor);
 bool visit_expr(struct expr *expr, enum clause clause, const struct visitor *visitor);
 
+static inline bool is_same_column(const struct expr *a, const struct expr *b)
+{
+    return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN &&
+           a->column.source == b->column.source && a->column.index == b->column.index;
+}
+
 /* Turns the node into a literal, in place. Borrows the value's text. */
 void expr_set_value(struct expr *expr, struct rg_value value);
 

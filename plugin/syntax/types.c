@@ -1,4 +1,5 @@
 /* types.c: types, character sets, collations and units of time, as text that is safe to print. */
+#include "common/affinity.h"
 #include "plugin/syntax/grammar.h"
 #include "plugin/vocabulary/vocabulary.h"
 
@@ -176,40 +177,16 @@ static struct rg_text accept_cast_type(struct parser *parser, unsigned dialects)
     return (struct rg_text){ NULL, 0 };
 }
 
-static bool mentions(struct rg_text text, const char *part)
-{
-    struct rg_text wanted = text_of(part);
-
-    for (size_t i = 0; i + wanted.len <= text.len; i++) {
-        if (text_equal_ignoring_case((struct rg_text){ text.data + i, wanted.len }, wanted))
-            return true;
-    }
-    return false;
-}
-
-/* SQLite takes any words for a type, and casts to the first affinity that they hint at. */
 static struct rg_text read_affinity(struct parser *parser)
 {
-    static const struct {
-        const char *part;
-        const char *affinity;
-    } hints[] = {
-        { "INT", "INTEGER" }, { "CHAR", "TEXT" }, { "CLOB", "TEXT" },
-        { "TEXT", "TEXT" },   { "BLOB", "BLOB" }, { "REAL", "REAL" },
-        { "FLOA", "REAL" },   { "DOUB", "REAL" }, { "", "NUMERIC" },
-    };
-    size_t best = COUNT_OF(hints) - 1;
+    enum affinity first = AFFINITY_NUMERIC;
 
     do {
-        struct rg_text word = parse_name(parser);
-        size_t hint = 0;
-
-        while (hint < best && !mentions(word, hints[hint].part))
-            hint++;
-        best = hint;
+        enum affinity hinted = affinity_of(parse_name(parser));
+        first = hinted < first ? hinted : first;
     } while (token_is_name(parser->token));
     read_size(parser, TEXT(""));
-    return text_of(hints[best].affinity);
+    return text_of(affinity_names[first]);
 }
 
 struct rg_text read_cast_type(struct parser *parser)

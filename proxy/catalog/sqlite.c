@@ -1,12 +1,14 @@
 /* sqlite.c: the catalog of a SQLite file, from its pragmas. */
 #include <sqlite3.h>
 
+#include "common/affinity.h"
 #include "common/error.h"
 #include "proxy/catalog/builder.h"
 
 enum {
     BUSY_TIMEOUT_MS = 2000,
     NAMES_IGNORE_CASE = 2, /* as lower_case_table_names says it */
+    DATA_TYPE_FIELD = 4,   /* of a COLUMN_ROW */
 };
 
 /* Shadow tables hold the content of a virtual one, so they are left out like SQLite's own. */
@@ -28,11 +30,8 @@ static const struct {
 } part_queries[] = {
     /* A virtual table's hidden columns are its arguments: `docs = 'word'` searches every column. */
     { COLUMN_ROW,
-      "SELECT 'main', ?1, cid, name, CASE WHEN type LIKE '%INT%' THEN 'integer' "
-      "WHEN type LIKE '%CHAR%' OR type LIKE '%CLOB%' OR type LIKE '%TEXT%' THEN 'text' "
-      "WHEN type LIKE '%BLOB%' OR type = '' THEN 'blob' "
-      "WHEN type LIKE '%REAL%' OR type LIKE '%FLOA%' OR type LIKE '%DOUB%' THEN 'real' "
-      "ELSE 'numeric' END, type, NULL, NULL, dflt_value, CASE hidden "
+      "SELECT 'main', ?1, cid, name, IIF(type = '', 'BLOB', type), "
+      "type, NULL, NULL, dflt_value, CASE hidden "
       "WHEN 2 THEN 'VIRTUAL GENERATED' WHEN 3 THEN 'STORED GENERATED' END, "
       "NULL, '', NULL, NULL, NULL, NULL, NULL, NOT \"notnull\" AND (pk = 0 OR " HAS_KEY_INDEX "), "
       "0, hidden > 1 FROM pragma_table_xinfo(?1) WHERE hidden <> 1" },
@@ -54,11 +53,13 @@ static const struct {
 
 static void add_current_row(struct builder *builder, enum row_kind kind, sqlite3_stmt *statement)
 {
-    const char *row[MAX_ROW_FIELDS];
+    const char *row[MAX_ROW_FIELDS] = { 0 };
     int count = sqlite3_column_count(statement);
 
     for (int i = 0; i < count; i++)
         row[i] = (const char *)sqlite3_column_text(statement, i);
+    if (kind == COLUMN_ROW)
+        row[DATA_TYPE_FIELD] = affinity_names[affinity_of(text_of(row[DATA_TYPE_FIELD]))];
     builder_add(builder, kind, row, (size_t)count);
 }
 

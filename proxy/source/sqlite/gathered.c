@@ -1,5 +1,7 @@
 #include "proxy/source/sqlite/gathered.h"
 
+#include "common/affinity.h"
+
 enum {
     ROW_SIZE_WIDTH = 8,
     /* A row can shrink on its way to a client: numbers in binary, text in a narrower charset. */
@@ -17,23 +19,15 @@ enum seen {
     SEEN_BLOB = 1 << 4,
 };
 
-static bool mentions(const char *declared_type, const char *pattern)
-{
-    return declared_type != NULL && sqlite3_strlike(pattern, declared_type, 0) == 0;
-}
-
-/* SQLite's rules of affinity. */
 static unsigned seen_by_declaration(const char *type)
 {
-    if (mentions(type, "%INT%"))
-        return SEEN_INTEGER;
-    if (mentions(type, "%CHAR%") || mentions(type, "%CLOB%") || mentions(type, "%TEXT%"))
-        return SEEN_TEXT;
-    if (mentions(type, "%BLOB%"))
-        return SEEN_BLOB;
-    if (mentions(type, "%REAL%") || mentions(type, "%FLOA%") || mentions(type, "%DOUB%"))
-        return SEEN_REAL;
-    return SEEN_TEXT;
+    static const unsigned seen[] = {
+        [AFFINITY_INTEGER] = SEEN_INTEGER, [AFFINITY_TEXT] = SEEN_TEXT,
+        [AFFINITY_BLOB] = SEEN_BLOB,       [AFFINITY_REAL] = SEEN_REAL,
+        [AFFINITY_NUMERIC] = SEEN_TEXT,
+    };
+
+    return seen[affinity_of(text_of(type))];
 }
 
 /* The narrowest type that loses none of the values. */
