@@ -27,7 +27,7 @@ COMMON_FLAGS = [
 ]
 FLAVOUR_FLAGS = {
     "mariadb": ["--innodb-log-file-size=16M", "--innodb-doublewrite=0", "--debug-no-sync"],
-    "mysql": ["--innodb-redo-log-capacity=16M", "--innodb-doublewrite=OFF", "--mysqlx=0",
+    "mysql": ["--loose-innodb-redo-log-capacity=16M", "--innodb-doublewrite=OFF", "--mysqlx=0",
               "--skip-log-bin", "--sync-binlog=0"],
 }
 ACCOUNT = f"""SET sql_log_bin = 0;
