@@ -21,6 +21,7 @@
 #define LINGER_TIME (20 * MILLISECOND)
 #define TRIM_TIME (25 * MILLISECOND)
 #define LOCK_PATIENCE (2 * SECOND) /* calls are still accepted while another holds the store */
+#define GONE "one of its files has been moved or deleted; put it back, or restart readgate"
 
 enum {
     BUSY_TIMEOUT_MS = 100,
@@ -60,8 +61,17 @@ static void read_cancellations(struct writer *writer, bool are_new)
     }
 }
 
+/* The records in a deleted log would end with this process, so they are moved into the file. */
+static bool is_log_gone(const struct store *store)
+{
+    if (access(sqlite3_filename_wal(sqlite3_db_filename(store->db, "main")), F_OK) == 0)
+        return false;
+    sqlite3_wal_checkpoint(store->db, "main");
+    return true;
+}
+
 /* Writes to an open file go on succeeding after these mishaps, or fail only once a call is in. */
-static void check_files(const struct writer *writer)
+static void check_store(const struct writer *writer)
 {
     struct store *store = writer->config.store;
     const char *path = sqlite3_db_filename(store->db, "main");
@@ -69,18 +79,24 @@ static void check_files(const struct writer *writer)
     int moved = 0;
 
     sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    if (moved || access(sqlite3_filename_wal(path), F_OK) != 0 ||
-        journal_is_deleted(writer->config.journal))
-        store_fail(store, SQLITE_IOERR,
-                   "one of its files has been moved or deleted; put it back, or restart readgate");
+    if (moved || is_log_gone(store))
+        store_fail(store, SQLITE_IOERR, GONE);
     else if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
         store_fail(store, SQLITE_READONLY, "it is not writable (%s)", strerror(errno));
     else if (statvfs(path, &disk) == 0 && disk.f_blocks > 0 &&
              disk.f_bavail * disk.f_frsize < MIN_FREE_BYTES)
         store_fail(store, SQLITE_FULL, "its disk is full");
+}
 
+/* Only after flushing: what a deleted journal holds must reach the store now, or never will. */
+static void check_journal(const struct writer *writer)
+{
+    struct store *store = writer->config.store;
     int cause = journal_check_space(writer->config.journal);
-    if (cause != 0)
+
+    if (journal_is_deleted(writer->config.journal))
+        store_fail(store, SQLITE_IOERR, GONE);
+    else if (cause != 0)
         store_fail(store, SQLITE_FULL, "its journal cannot grow (%s)", strerror(cause));
 }
 
@@ -176,13 +192,14 @@ static void *write_until_stopped(void *context)
         if (writer->stopping)
             break;
         read_cancellations(writer, true);
-        check_files(writer);
-        if (prompts == writer->answered_prompts)
+        check_store(writer);
+        if (prompts == writer->answered_prompts && !journal_is_deleted(journal))
             flush_thriftily(writer);
         else
             flush(writer);
 
         bool flushed = writer->config.store->status == SQLITE_OK;
+        check_journal(writer);
         update_availability(writer);
         if (flushed && prompts != writer->answered_prompts) {
             journal_answer_prompts(journal, prompts);
@@ -192,12 +209,14 @@ static void *write_until_stopped(void *context)
     }
 
     sqlite3_busy_timeout(writer->config.store->db, LAST_BUSY_TIMEOUT_MS);
-    check_files(writer);
+    check_store(writer);
     flush(writer);
     if (writer->config.store->status == SQLITE_OK)
         keep_up(writer);
     if (!store_check(writer->config.store, &error))
-        log_warning("%s; the last records stay in the journal until the next start", error.message);
+        log_warning("%s; the last records %s", error.message,
+                    journal_is_deleted(journal) ? "are lost with their journal"
+                                                : "stay in the journal until the next start");
     return NULL;
 }
 
@@ -228,7 +247,8 @@ struct writer *writer_start(const struct writer_config *config, struct rg_error 
     read_cancellations(writer, false);
     if (store_check(config->store, error)) {
         upkeep_recover(config->store, config->folder);
-        check_files(writer);
+        check_store(writer);
+        check_journal(writer);
         update_availability(writer);
 
         int status = start_thread(writer);

@@ -16,7 +16,7 @@ import pytest
 
 from harness import Gateway, agent, fetch, simple_settings, wait_until
 from harness.audit import records
-from harness.mcp import HttpClient
+from harness.mcp import HttpClient, StdioClient
 from harness.raw import raw_connect
 
 LOAD_SECONDS = float(os.environ.get("READGATE_LOAD_SECONDS", 1.5))
@@ -78,7 +78,8 @@ def writes_failing(gateway):
     limits = resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE, (4096, limits[1]))
     yield
-    resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE, limits)
+    with contextlib.suppress(ProcessLookupError):
+        resource.prlimit(gateway.pid, resource.RLIMIT_FSIZE, limits)
 
 
 @contextlib.contextmanager
@@ -126,6 +127,79 @@ def test_calls_are_refused_while_the_store_is_unwritable(shop, start_gateway, fa
     check_refusal_and_recovery(gateway, shop, fault(gateway))
 
 
+def ask_until_refused(gateway, shop):
+    """Returns the statements that were answered, as fast as they can be."""
+    with contextlib.closing(raw_connect(gateway, shop.name)) as connection:
+        statements = map(numbered, itertools.count())
+        return list(itertools.takewhile(
+            lambda sql: error_number(connection, sql) != UNRECORDABLE, statements))
+
+
+def log_deleted(gateway):
+    records(gateway)
+    (gateway.folder / "audit.db-wal").unlink()
+    return contextlib.nullcontext()
+
+
+@pytest.mark.parametrize("fault", [writes_failing, store_locked, store_moved, log_deleted])
+def test_calls_answered_before_a_fault_is_noticed_survive_kill_9(shop, start_gateway, fault):
+    gateway = start_gateway(simple_settings(shop))
+    gateway.query("SELECT 1")
+    with fault(gateway):
+        answered = ask_until_refused(gateway, shop)
+        gateway.kill()
+    gateway.start()
+    stored = records(gateway, "--state", "succeeded")
+    assert [record["sql"] for record in stored] == ["SELECT 1", *answered]
+
+
+def test_calls_in_a_deleted_journal_reach_the_store(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop))
+    gateway.query("SELECT 1")
+    shutil.rmtree(gateway.folder / "audit.db.d")
+    answered = ask_until_refused(gateway, shop)
+    gateway.stop()
+    assert [record["sql"] for record in records(gateway)] == ["SELECT 1", *answered]
+
+
+def test_mcp_on_stdio_refuses_calls_while_the_store_is_unwritable(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop))
+    numbers, answered = itertools.count(), []
+
+    def ask():
+        sql = numbered(next(numbers))
+        if "error" not in (document := client.query(sql)):
+            answered.append(sql)
+        return document.get("error", {}).get("code")
+
+    with StdioClient.beside(gateway) as client:
+        assert ask() is None
+        with writes_failing(client.child):
+            assert wait_until(ask) == "AUDIT_UNAVAILABLE"
+            with shop.server.general_log() as seen:
+                assert client.query("SELECT 510003")["error"]["code"] == "AUDIT_UNAVAILABLE"
+                assert "510003" not in str(seen())
+        wait_until(lambda: ask() is None)
+    assert [record["sql"] for record in records(gateway, "--state", "succeeded")] == answered
+
+
+def check_commands_answer_nothing(gateway, shop, **options):
+    call = ('{"jsonrpc":"2.0","id":1,"method":"tools/call",'
+            '"params":{"name":"execute","arguments":{"sql":"SELECT 510004 + 1"}}}')
+    with shop.server.general_log() as seen:
+        query = gateway.cli("query", "--agent", "agent", "SELECT 510004 + 1", **options)
+        mcp = gateway.cli("mcp", "--agent", "agent", input=call, **options)
+        assert "510004" not in str(seen())
+    assert (query.returncode, query.stdout) == (1, "") and "audit" in query.stderr
+    assert "510005" not in mcp.stdout and "audit" in mcp.stderr
+
+
+def test_commands_answer_nothing_if_they_cannot_write(shop, start_gateway):
+    check_commands_answer_nothing(
+        start_gateway(simple_settings(shop)), shop,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+
+
 @pytest.fixture
 def small_disk(tmp_path):
     mount = ["mount", "-t", "tmpfs", "-o", "size=4m", "readgate-test", tmp_path]
@@ -143,6 +217,7 @@ def disk_full(folder):
     assert shutil.disk_usage(folder).free == 0
     yield
     (folder / "filler").unlink()
+    (folder / "rest").unlink()
 
 
 def test_calls_are_refused_while_the_disk_is_full(shop, small_disk):
@@ -150,6 +225,8 @@ def test_calls_are_refused_while_the_disk_is_full(shop, small_disk):
     with Gateway(settings, http=True) as gateway:
         check_refusal_and_recovery(gateway, shop, disk_full(small_disk))
         assert "full" in gateway.log
+        with disk_full(small_disk):
+            check_commands_answer_nothing(gateway, shop)
 
 
 def make_newer(path):
