@@ -71,6 +71,8 @@ bool headers_match(const struct http_connection *connection, struct mcp_message 
     struct rg_text version = text_of(http_header(connection, "MCP-Protocol-Version"));
     bool is_request = message->id.len > 0;
 
+    if (message->batch != NULL && text_equal(version, TEXT(MCP_MODERN_VERSION)))
+        return fault_set(fault, RPC_INVALID_REQUEST, "this revision has no batches");
     if (message->version.data == NULL || !is_request)
         return check_version_alone(version, is_request, fault);
     if (version.data == NULL || !text_equal(version, message->version))

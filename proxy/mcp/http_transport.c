@@ -11,7 +11,7 @@
 
 #include "common/error.h"
 #include "proxy/base/clock.h"
-#include "proxy/mcp/exchange.h"
+#include "proxy/mcp/delivery.h"
 #include "proxy/mcp/http_headers.h"
 #include "proxy/net/throttle.h"
 #include "proxy/settings/secret.h"
@@ -26,7 +26,7 @@ enum {
 };
 
 struct post {
-    struct exchange exchange;
+    struct delivery delivery;
     struct http_transport *transport;
     struct http_connection *connection;
     struct http_waiter waiter;
@@ -45,7 +45,7 @@ static void free_post(struct post *post)
 {
     LIST_REMOVE(post, link);
     event_del(&post->verdict);
-    exchange_free(&post->exchange);
+    delivery_free(&post->delivery);
     buffer_free(&post->session_run);
     free(post);
 }
@@ -91,18 +91,24 @@ static void refuse_token(struct http_connection *connection, bool present)
 }
 
 /* Clients of the older generation read a JSON-RPC error only under 200. */
-static int status_of(const struct exchange *exchange)
+static int status_of(const struct delivery *delivery)
 {
-    if (exchange->fault == RPC_UNSUPPORTED_VERSION)
+    if (delivery->fault == RPC_UNSUPPORTED_VERSION)
         return HTTP_BADREQUEST;
-    return exchange->modern && exchange->fault == RPC_METHOD_NOT_FOUND ? HTTP_NOTFOUND : HTTP_OK;
+    return delivery->modern && delivery->fault == RPC_METHOD_NOT_FOUND ? HTTP_NOTFOUND : HTTP_OK;
 }
 
-static void on_answered(struct exchange *exchange)
+static void on_answered(struct delivery *delivery)
 {
-    struct post *post = CONTAINER_OF(exchange, struct post, exchange);
+    struct post *post = CONTAINER_OF(delivery, struct post, delivery);
 
-    send_json(post->connection, status_of(exchange), &exchange->reply);
+    if (delivery->reply.len > 0 || delivery->reply.failed)
+        send_json(post->connection, status_of(delivery), &delivery->reply);
+    else if (delivery->had_request)
+        /* A cancelled request gets no response, which only a stream can express. */
+        http_reply(post->connection, HTTP_OK, "text/event-stream", TEXT(""));
+    else
+        http_reply(post->connection, HTTP_ACCEPTED, NULL, TEXT(""));
     free_post(post);
 }
 
@@ -129,31 +135,20 @@ static void read_session(struct post *post)
     buffer_append_string(&post->session_run, id);
 }
 
-static bool is_named_by(const struct post *post, const struct post *cancellation, struct rg_text id)
+static bool share_session(const struct post *a, const struct post *b)
 {
-    return post->agent_slot == cancellation->agent_slot &&
-           text_equal(buffer_text(&post->session_run), buffer_text(&cancellation->session_run)) &&
-           text_equal(buffer_text(&post->exchange.id), id);
+    return a->agent_slot == b->agent_slot &&
+           text_equal(buffer_text(&a->session_run), buffer_text(&b->session_run));
 }
 
 /* Without a session, the id could be that of any client of the agent. */
-static void take_notification(struct post *post, struct mcp_message *message)
+static void on_cancellation(struct delivery *delivery, struct rg_text id)
 {
-    struct buffer id = { 0 };
-    struct post *named = post->session_run.len > 0 && message_cancels(message, &id)
-                             ? LIST_FIRST(&post->transport->posts)
-                             : NULL;
+    const struct post *post = CONTAINER_OF(delivery, struct post, delivery);
+    struct post *each = post->session_run.len > 0 ? LIST_FIRST(&post->transport->posts) : NULL;
 
-    while (named != NULL && !is_named_by(named, post, buffer_text(&id)))
-        named = LIST_NEXT(named, link);
-    if (named != NULL) {
-        /* A cancelled request gets no response, which only a stream can express. */
-        http_reply(named->connection, HTTP_OK, "text/event-stream", TEXT(""));
-        free_post(named);
-    }
-    buffer_free(&id);
-    http_reply(post->connection, HTTP_ACCEPTED, NULL, TEXT(""));
-    free_post(post);
+    while (each != NULL && !(share_session(each, post) && delivery_withdraw(&each->delivery, id)))
+        each = LIST_NEXT(each, link);
 }
 
 static void take_message(struct post *post, const struct access_agent *agent,
@@ -170,15 +165,11 @@ static void take_message(struct post *post, const struct access_agent *agent,
     post->agent_slot = agent->slot;
     if (!message->modern)
         read_session(post);
-    if (message->id.len == 0) {
-        take_notification(post, message);
-        return;
-    }
-    if (!message->modern && text_equal(message->method, TEXT("initialize")))
+    if (message->id.len > 0 && !message->modern && text_equal(message->method, TEXT("initialize")))
         name_session(connection);
     if (post->session_run.len > 0)
         client.run_id = buffer_text(&post->session_run);
-    exchange_start(&post->exchange, &client, message);
+    delivery_start(&post->delivery, &client, message);
 }
 
 static void read_body(struct post *post, const struct access_agent *agent)
@@ -249,8 +240,9 @@ static struct post *open_post(struct http_transport *transport, struct http_conn
     post->transport = transport;
     post->connection = connection;
     post->waiter.abandoned = on_abandoned;
-    post->exchange.worker = transport->worker;
-    post->exchange.answered = on_answered;
+    post->delivery.worker = transport->worker;
+    post->delivery.answered = on_answered;
+    post->delivery.cancels = on_cancellation;
     evtimer_assign(&post->verdict, transport->worker->loop->base, on_verdict_due, post);
     LIST_INSERT_HEAD(&transport->posts, post, link);
     http_wait(connection, &post->waiter);

@@ -100,12 +100,10 @@ static bool is_response(const cJSON *root)
            (json_member(root, "result") != NULL || json_member(root, "error") != NULL);
 }
 
-bool message_read(struct mcp_message *message, struct rg_text text, struct rpc_fault *fault)
+/* `problem` is what json_parse has found, if anything. */
+static bool read_object(struct mcp_message *message, const cJSON *root, const char *problem,
+                        struct rpc_fault *fault)
 {
-    const char *problem = NULL;
-
-    *message = (struct mcp_message){ .root = json_parse(text, &problem) };
-    const cJSON *root = message->root;
     if (problem == NULL && is_response(root))
         return true;
 
@@ -114,7 +112,7 @@ bool message_read(struct mcp_message *message, struct rg_text text, struct rpc_f
     if (problem != NULL)
         return fault_set(fault, RPC_PARSE_ERROR, "%s", problem);
     if (!cJSON_IsObject(root))
-        return fault_set(fault, RPC_INVALID_REQUEST, "a message is one JSON object, not a batch");
+        return fault_set(fault, RPC_INVALID_REQUEST, "a message is a JSON object");
     if (!has_good_id)
         return fault_set(fault, RPC_INVALID_REQUEST,
                          "an id is a number or a string, of at most %d bytes",
@@ -130,6 +128,30 @@ bool message_read(struct mcp_message *message, struct rg_text text, struct rpc_f
     if (message->params != NULL && !cJSON_IsObject(message->params))
         return fault_set(fault, RPC_INVALID_REQUEST, "params must be an object");
     return read_version(message, fault);
+}
+
+bool message_read(struct mcp_message *message, struct rg_text text, struct rpc_fault *fault)
+{
+    const char *problem = NULL;
+
+    *message = (struct mcp_message){ .root = json_parse(text, &problem) };
+    if (problem != NULL || !cJSON_IsArray(message->root))
+        return read_object(message, message->root, problem, fault);
+    if (message->root->child == NULL || cJSON_GetArraySize(message->root) > MAX_BATCH_MESSAGES)
+        return fault_set(fault, RPC_INVALID_REQUEST, "a batch has 1 to %d messages",
+                         MAX_BATCH_MESSAGES);
+    message->batch = message->root->child;
+    return true;
+}
+
+bool message_read_member(struct mcp_message *message, const cJSON *member, struct rpc_fault *fault)
+{
+    *message = (struct mcp_message){ 0 };
+    if (!read_object(message, member, NULL, fault))
+        return false;
+    if (message->id.len > 0 && (message->modern || text_equal(message->method, TEXT("initialize"))))
+        return fault_set(fault, RPC_INVALID_REQUEST, "this request cannot be part of a batch");
+    return true;
 }
 
 void message_free(struct mcp_message *message)

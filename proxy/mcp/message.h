@@ -9,7 +9,8 @@
 #define MCP_SERVER_INFO "{\"name\":\"readgate\",\"version\":\"" READGATE_VERSION "\"}"
 
 enum {
-    MAX_REQUEST_ID_BYTES = 256
+    MAX_REQUEST_ID_BYTES = 256,
+    MAX_BATCH_MESSAGES = 32,
 };
 
 enum rpc_code {
@@ -36,6 +37,7 @@ struct mcp_message {
     const cJSON *meta;
     struct rg_text version; /* that `_meta` names, or absent */
     bool modern;            /* of the stateless generation, or of a later one */
+    const cJSON *batch;     /* the first member, if this is a batch; then nothing above is set */
     cJSON *root;
     struct arena arena;
 };
@@ -43,6 +45,9 @@ struct mcp_message {
 /* Free the message whatever this returns: a fault's reply needs its id. */
 MUST_CHECK bool message_read(struct mcp_message *message, struct rg_text text,
                              struct rpc_fault *fault);
+/* The same for a member of a batch, which must outlive `message`. */
+MUST_CHECK bool message_read_member(struct mcp_message *message, const cJSON *member,
+                                    struct rpc_fault *fault);
 void message_free(struct mcp_message *message);
 
 /* Appends the id of the request that `message` cancels, and returns whether there is one. */

@@ -9,24 +9,25 @@
 
 #include "common/error.h"
 #include "proxy/base/clock.h"
-#include "proxy/mcp/exchange.h"
+#include "proxy/mcp/delivery.h"
 #include "proxy/settings/text_file.h"
 
 enum {
     READ_SIZE = 64 * 1024,
     KEPT_CAPACITY = 256 * 1024,
     /* Past either of these, no more requests are taken for the time being. */
-    MAX_OPEN_REQUESTS = 256,
+    MAX_OPEN_LINES = 256,
     MAX_UNSENT_BYTES = 4 * 1024 * 1024,
 };
 
 /* A host closes the pipe to say that it is leaving, and a script because it has no more to ask. */
 static const int64_t patience_after_input = SECOND;
 
-struct open_request {
-    struct exchange exchange;
+/* A line that awaits its reply. */
+struct open_line {
+    struct delivery delivery;
     struct transport *transport;
-    LIST_ENTRY(open_request) link;
+    LIST_ENTRY(open_line) link;
 };
 
 struct transport {
@@ -41,8 +42,8 @@ struct transport {
     size_t searched; /* this much of the input has no line break */
     struct buffer output;
     size_t sent;
-    LIST_HEAD(, open_request) requests;
-    size_t request_count;
+    LIST_HEAD(, open_line) lines;
+    size_t line_count;
     struct event readable;
     struct event writable;
     struct event patience;
@@ -50,24 +51,35 @@ struct transport {
     struct event terminate;
 };
 
-static void close_request(struct open_request *request)
+static void close_line(struct open_line *line)
 {
-    LIST_REMOVE(request, link);
-    request->transport->request_count--;
-    exchange_free(&request->exchange);
-    free(request);
+    LIST_REMOVE(line, link);
+    line->transport->line_count--;
+    delivery_free(&line->delivery);
+    free(line);
 }
 
-static void on_answered(struct exchange *exchange)
+static void on_answered(struct delivery *delivery)
 {
-    struct open_request *request = CONTAINER_OF(exchange, struct open_request, exchange);
-    struct transport *transport = request->transport;
+    struct open_line *line = CONTAINER_OF(delivery, struct open_line, delivery);
+    struct transport *transport = line->transport;
 
-    buffer_append_text(&transport->output, buffer_text(&exchange->reply));
-    buffer_append_byte(&transport->output, '\n');
-    transport->output.failed |= exchange->reply.failed;
-    close_request(request);
+    if (delivery->reply.len > 0) {
+        buffer_append_text(&transport->output, buffer_text(&delivery->reply));
+        buffer_append_byte(&transport->output, '\n');
+    }
+    transport->output.failed |= delivery->reply.failed;
+    close_line(line);
     event_active(&transport->writable, EV_WRITE, 0);
+}
+
+static void on_cancellation(struct delivery *delivery, struct rg_text id)
+{
+    struct transport *transport = CONTAINER_OF(delivery, struct open_line, delivery)->transport;
+    struct open_line *line = LIST_FIRST(&transport->lines);
+
+    while (line != NULL && !delivery_withdraw(&line->delivery, id))
+        line = LIST_NEXT(line, link);
 }
 
 static void refuse(struct transport *transport, struct rg_text id, const struct rpc_fault *fault)
@@ -76,37 +88,25 @@ static void refuse(struct transport *transport, struct rg_text id, const struct 
     buffer_append_byte(&transport->output, '\n');
 }
 
-static void open_request(struct transport *transport, struct mcp_message *message)
+static void open_line(struct transport *transport, struct mcp_message *message)
 {
-    struct open_request *request = calloc(1, sizeof *request);
+    struct open_line *line = calloc(1, sizeof *line);
     const struct mcp_client client = {
         .agent = &transport->worker->access->agents[0],
         .origin = { .front = "mcp-stdio", .client = "", .connection_id = 1 },
     };
 
-    if (request == NULL) {
+    if (line == NULL) {
         transport->output.failed = true;
         return;
     }
-    request->transport = transport;
-    request->exchange.worker = transport->worker;
-    request->exchange.answered = on_answered;
-    LIST_INSERT_HEAD(&transport->requests, request, link);
-    transport->request_count++;
-    exchange_start(&request->exchange, &client, message);
-}
-
-static void take_notification(struct transport *transport, struct mcp_message *message)
-{
-    struct buffer id = { 0 };
-    struct open_request *request =
-        message_cancels(message, &id) ? LIST_FIRST(&transport->requests) : NULL;
-
-    while (request != NULL && !text_equal(buffer_text(&request->exchange.id), buffer_text(&id)))
-        request = LIST_NEXT(request, link);
-    if (request != NULL)
-        close_request(request);
-    buffer_free(&id);
+    line->transport = transport;
+    line->delivery.worker = transport->worker;
+    line->delivery.answered = on_answered;
+    line->delivery.cancels = on_cancellation;
+    LIST_INSERT_HEAD(&transport->lines, line, link);
+    transport->line_count++;
+    delivery_start(&line->delivery, &client, message);
 }
 
 static bool is_blank(struct rg_text line)
@@ -121,12 +121,10 @@ static void take_message(struct transport *transport, struct rg_text line)
     struct mcp_message message;
     struct rpc_fault fault;
 
-    if (!message_read(&message, line, &fault))
-        refuse(transport, buffer_text(&message.id), &fault);
-    else if (message.id.len > 0)
-        open_request(transport, &message);
+    if (message_read(&message, line, &fault))
+        open_line(transport, &message);
     else
-        take_notification(transport, &message);
+        refuse(transport, buffer_text(&message.id), &fault);
     message_free(&message);
 }
 
@@ -152,7 +150,7 @@ static bool take_line(struct transport *transport, struct rg_text line, bool who
 
 static bool has_room(const struct transport *transport)
 {
-    return transport->request_count < MAX_OPEN_REQUESTS &&
+    return transport->line_count < MAX_OPEN_LINES &&
            transport->output.len - transport->sent < MAX_UNSENT_BYTES;
 }
 
@@ -213,7 +211,7 @@ static void advance(struct transport *transport)
 
     bool unsent = transport->output.len > 0;
     bool over = transport->output_closed || transport->output.failed ||
-                (transport->input_ended && transport->request_count == 0 && !unsent);
+                (transport->input_ended && transport->line_count == 0 && !unsent);
     if (!over && unsent)
         over = event_add(&transport->writable, NULL) != 0;
     if (transport->input_ended || !has_room(transport))
@@ -256,8 +254,8 @@ static void on_patience_over(evutil_socket_t fd, short what, void *context)
 
     (void)fd;
     (void)what;
-    while (!LIST_EMPTY(&transport->requests))
-        exchange_cancel(&LIST_FIRST(&transport->requests)->exchange);
+    while (!LIST_EMPTY(&transport->lines))
+        delivery_cancel(&LIST_FIRST(&transport->lines)->delivery);
 }
 
 static void on_signal(evutil_socket_t signal, short what, void *base)
@@ -315,9 +313,9 @@ bool stdio_serve(struct worker *worker, int input, int output, struct rg_error *
     fcntl(output, F_SETFL, output_flags);
 
     bool failed = transport.output.failed;
-    for (struct open_request *next, *each = LIST_FIRST(&transport.requests); each; each = next) {
+    for (struct open_line *next, *each = LIST_FIRST(&transport.lines); each; each = next) {
         next = LIST_NEXT(each, link);
-        close_request(each);
+        close_line(each);
     }
     buffer_free(&transport.input);
     buffer_free(&transport.output);

@@ -98,21 +98,33 @@ static void check_arguments(const struct tool_arguments *arguments, struct arena
     site_admits(&settings, NULL, arguments->run_id.data, arguments->tool_call_id.data);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_message(struct mcp_message *message, bool is_sound, struct rpc_fault *fault)
 {
-    struct mcp_message message;
     struct tool_arguments arguments;
-    struct rpc_fault fault;
     struct buffer cancelled = { 0 };
 
-    if (message_read(&message, (struct rg_text){ (const char *)data, size }, &fault) &&
-        arguments_read(&arguments, &message, &fault))
-        check_arguments(&arguments, &message.arena);
+    if (is_sound && arguments_read(&arguments, message, fault))
+        check_arguments(&arguments, &message->arena);
     else
-        check_fault(&message, &fault);
-    if (message_cancels(&message, &cancelled))
+        check_fault(message, fault);
+    if (message_cancels(message, &cancelled))
         cJSON_Delete(parse_own(&cancelled));
     buffer_free(&cancelled);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct rg_text text = { (const char *)data, size };
+    struct mcp_message message;
+    struct rpc_fault fault;
+
+    check_message(&message, message_read(&message, text, &fault), &fault);
+    for (const cJSON *item = message.batch; item != NULL; item = item->next) {
+        struct mcp_message member;
+
+        check_message(&member, message_read_member(&member, item, &fault), &fault);
+        message_free(&member);
+    }
     message_free(&message);
     return 0;
 }

@@ -99,6 +99,50 @@ def test_an_id_comes_back_as_it_was_sent(old, text):
     assert old.receive_bytes() == b'{"jsonrpc":"2.0","id":%s,"result":{}}' % text
 
 
+def send_batch(client, *messages):
+    client.send(json.dumps(messages).encode())
+
+
+def cancellation(request):
+    return {"jsonrpc": "2.0", "method": "notifications/cancelled",
+            "params": {"requestId": request["id"]}}
+
+
+def test_a_batch_gets_one_reply_for_each_request(old):
+    queries = [old.call_message(sql="SELECT id + ? FROM notes", params=[n]) for n in range(26)]
+    ping, unknown = old.message("ping"), old.message("prompts/list")
+    refused = [old.message("initialize", {"protocolVersion": "2025-03-26"}),
+               old.message("tools/list", {"_meta": META})]
+    send_batch(old, *queries, ping, unknown, *refused, [], {"jsonrpc": "2.0", "method": "note"})
+    replies = {reply["id"]: reply for reply in old.receive()}
+    for number, query in enumerate(queries):
+        assert document_of(replies.pop(query["id"])["result"])["rows"] == [[number + 1]]
+    assert replies.pop(ping["id"])["result"] == {}
+    assert {key: reply["error"]["code"] for key, reply in replies.items()} == {
+        unknown["id"]: -32601, refused[0]["id"]: -32600, refused[1]["id"]: -32600, None: -32600}
+
+
+def test_a_batch_without_requests_gets_no_reply(old):
+    send_batch(old, {"jsonrpc": "2.0", "method": "note"}, {"jsonrpc": "2.0", "id": 1, "result": {}})
+    if isinstance(old, HttpClient):
+        assert old.response()[::2] == (202, b"")
+    assert old.request("ping") == {}
+
+
+def test_a_cancelled_request_is_left_out_of_its_batch(old):
+    endless, ping = old.call_message(sql=ENDLESS), old.message("ping")
+    send_batch(old, endless, ping, cancellation(endless))
+    assert [reply["id"] for reply in old.receive()] == [ping["id"]]
+
+
+def test_the_reply_to_a_batch_is_bounded(old):
+    wide = "SELECT " + ", ".join(["hex(zeroblob(25000))"] * 8)
+    send_batch(old, *[old.call_message(sql=wide) for _ in range(32)])
+    replies = old.receive()
+    faults = [reply["error"]["message"] for reply in replies if "error" in reply]
+    assert len(replies) == 32 and len(faults) == 26 and "by itself" in faults[0]
+
+
 BAD_MESSAGES = {
     "cut short": (PING[:30], -32700, None),
     "trailing text": (PING % b"1" + b" x", -32700, None),
@@ -115,7 +159,8 @@ BAD_MESSAGES = {
     "too deep": (PING % (b"[" * 5000 + b"]" * 5000), -32700, None),
     "too many values": (PING % (b"[" + b"1," * 100_000 + b"1]"), -32700, None),
     "too many members": (PING % json.dumps(dict.fromkeys(range(300))).encode(), -32700, 7),
-    "batch": (b"[" + PING % b"1" + b"]", -32600, None),
+    "empty batch": (b"[]", -32600, None),
+    "long batch": (b"[" + b",".join([PING % b"1"] * 33) + b"]", -32600, None),
     "not an object": (b"42", -32600, None),
     "null id": (b'{"jsonrpc":"2.0","id":null,"method":"ping"}', -32600, None),
     "long id": (b'{"jsonrpc":"2.0","id":"%s","method":"ping"}' % (b"x" * 300), -32600, None),
