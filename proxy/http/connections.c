@@ -17,6 +17,7 @@
 enum {
     MAX_SINGLE_WRITE = 1024 * 1024,
     INPUT_SLACK = 128 * 1024, /* for headers, and the start of the next request */
+    LONG_INPUT = 64 * 1024,
 };
 
 static const int64_t sweep_interval = SECOND;
@@ -56,11 +57,43 @@ static bool is_flooded(const struct http_connection *connection)
            settings->max_request_bytes + INPUT_SLACK;
 }
 
+static void start_pause(struct http_connection *connection, int64_t pause)
+{
+    struct timeval timeout = clock_timeval(pause);
+
+    connection->pause = pause < SECOND ? pause : SECOND;
+    evtimer_add(&connection->pause_over, &timeout);
+}
+
+static void on_pause_over(evutil_socket_t fd, short what, void *context)
+{
+    struct http_connection *connection = context;
+
+    (void)fd;
+    (void)what;
+    start_pause(connection, 2 * connection->pause);
+    bufferevent_trigger(connection->events, EV_READ, BEV_TRIG_IGNORE_WATERMARKS);
+}
+
+/* After every read, evhttp searches all of its input for the end of a chunk's size. So it is shown
+ * a long input only now and then, and ever more rarely until it takes something. */
+static void pace(struct http_connection *connection, size_t input_len, bool some_taken)
+{
+    if (connection->pause > 0 && some_taken) {
+        connection->pause = 0;
+        event_del(&connection->pause_over);
+        bufferevent_setwatermark(connection->events, EV_READ, 0, 0);
+    } else if (connection->pause == 0 && !some_taken && input_len > LONG_INPUT) {
+        start_pause(connection, MILLISECOND);
+        bufferevent_setwatermark(connection->events, EV_READ, SIZE_MAX, 0);
+    }
+}
+
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
 {
     struct http_connection *connection = context;
 
-    (void)input;
+    pace(connection, evbuffer_get_length(input), change->n_deleted > 0);
     hold(connection, connection->held_bytes + change->n_added);
     /* Not as EV_TIMEOUT, for which libevent would put the next sweep off by one more interval. */
     if (connection->owner->held_bytes > HTTP_MAX_HELD_BYTES || is_flooded(connection))
@@ -78,6 +111,7 @@ static void on_closed(struct evhttp_connection *evhttp, void *context)
     if (connection->request != NULL && evhttp_request_get_connection(connection->request) == NULL)
         evhttp_request_free(connection->request);
     evbuffer_remove_cb_entry(bufferevent_get_input(connection->events), connection->input_watch);
+    event_del(&connection->pause_over);
     if (connection->held_bytes > 0)
         linger_add(&connections->lingerers, connections->worker->loop->base,
                    bufferevent_getfd(connection->events));
@@ -124,6 +158,8 @@ static bool adopt(struct connections *connections, struct http_connection *conne
         !map_put(&connections->by_evhttp, key_of(&connection->evhttp), connection))
         return false;
 
+    evtimer_assign(&connection->pause_over, connections->worker->loop->base, on_pause_over,
+                   connection);
     connection->id = ++connections->last_id;
     connection->waiting_since = clock_steady();
     peer_init(&connection->peer, evhttp_connection_get_addr(connection->evhttp));

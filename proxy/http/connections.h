@@ -49,6 +49,8 @@ struct http_connection {
     struct http_waiter *waiter;
     int64_t waiting_since; /* for the client */
     size_t held_bytes;
+    struct event pause_over;
+    int64_t pause; /* between evhttp's looks at a long input; 0 for a short one */
     TAILQ_ENTRY(http_connection) link;
 };
 

@@ -120,7 +120,8 @@ def test_a_reload_revokes_a_token_on_an_open_connection(settings, start_gateway)
     ("localhost.other.test", None, 403), ("127.0.0.1.other.test", None, 403),
     ("localhost:1@other.test", None, 403), ("localhost", "http://localhost.other.test", 403),
     ("localhost", "http://localhost:80@other.test", 403), ("localhost", "http://192.0.2.1", 403),
-    ("[other.test]", None, 403), ("x" * 300, None, 403),
+    ("[other.test]", None, 403), ("/run/socket", None, 403), ("localhost", "file:///", 403),
+    ("x" * 300, None, 403),
     ("LOCALHOST:4480", "http://localhost:6274", 200), ("[::1]:4480", "http://[::1]:4480", 200),
     ("192.0.2.1:4480", None, 200), ("gateway.test:443", "https://gateway.test", 200)],
     ids=lambda value: str(value)[:30])
@@ -164,6 +165,7 @@ def test_statuses_of_the_stateless_generation(client):
     assert client.post(PING).status == 400
     assert client.post(PING, {"MCP-Protocol-Version": "1999-01-01"}).status == 400
     assert client.post(b"").status == 400
+    assert client.post(b"[" + PING + b"]").status == 400
 
 
 def test_chunked_and_pipelined_requests(gateway):
@@ -173,6 +175,20 @@ def test_chunked_and_pipelined_requests(gateway):
         connection.sendall(raw_post(chunks, "Transfer-Encoding: chunked"))
         received = read_until(connection, b'"id":1,"result":{}}')
     assert received.count(b"200 OK") == 2 and b'"rows":[[1]]' in received
+
+
+@pytest.mark.parametrize("chunk_size", [None, 1000, 100_000, 3_000_000])
+def test_long_requests_are_read_whole(gateway, chunk_size):
+    body = PING + b" " * 2_000_000
+    request = raw_post(body)
+    if chunk_size:
+        chunks = [body[at:at + chunk_size] for at in range(0, len(body), chunk_size)] + [b""]
+        request = raw_post(b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks),
+                           "Transfer-Encoding: chunked")
+    with open_socket(gateway) as connection:
+        for _ in range(2):
+            connection.sendall(request)
+            assert b"200 OK" in read_until(connection, b'"id":1,"result":{}}')
 
 
 @pytest.mark.parametrize("sent, status", [
