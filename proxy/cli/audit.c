@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -12,6 +11,7 @@
 #include "proxy/audit/operator.h"
 #include "proxy/base/clock.h"
 #include "proxy/report/report.h"
+#include "proxy/settings/same_file.h"
 
 enum {
     LISTED_BY_DEFAULT = 50
@@ -63,15 +63,6 @@ static int run_show(struct search *search, const struct request *request)
 static int run_export(struct search *search, const struct request *request)
 {
     return print_record_json(search, &request->filter);
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
 }
 
 /* A new file is as private as the store. */

@@ -4,17 +4,21 @@
 #include <ctype.h>
 #include <sys/un.h>
 
-static bool is_loopback(const char *host)
+static void classify_host(struct address *address)
 {
     struct in_addr v4;
     struct in6_addr v6;
 
-    if (inet_pton(AF_INET, host, &v4) == 1)
-        return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
-    if (inet_pton(AF_INET6, host, &v6) == 1)
-        return IN6_IS_ADDR_LOOPBACK(&v6) ||
-               (IN6_IS_ADDR_V4MAPPED(&v6) && v6.s6_addr[12] == IN_LOOPBACKNET);
-    return text_equal_ignoring_case(text_of(host), TEXT("localhost"));
+    if (inet_pton(AF_INET, address->host, &v4) == 1) {
+        address->numeric = true;
+        address->local = ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
+    } else if (inet_pton(AF_INET6, address->host, &v6) == 1) {
+        address->numeric = true;
+        address->local = IN6_IS_ADDR_LOOPBACK(&v6) ||
+                         (IN6_IS_ADDR_V4MAPPED(&v6) && v6.s6_addr[12] == IN_LOOPBACKNET);
+    } else {
+        address->local = text_equal_ignoring_case(text_of(address->host), TEXT("localhost"));
+    }
 }
 
 static bool is_host_name(struct rg_text host)
@@ -55,8 +59,14 @@ const char *address_parse(struct address *address, const char *text, uint16_t de
     if (address->host == NULL)
         return "does not fit in memory";
     address->port = (uint16_t)port;
-    address->local = is_loopback(address->host);
+    classify_host(address);
     return NULL;
+}
+
+bool address_parse_site(struct address *address, const char *text, struct arena *arena)
+{
+    return address_parse(address, text, HTTP_STANDARD_PORT, arena) == NULL &&
+           address->host != NULL && address->host[0] != '.';
 }
 
 bool address_equal(const struct address *a, const struct address *b)

@@ -1,16 +1,11 @@
 /* datasources.c: the `datasources` list. */
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "common/error.h"
 #include "proxy/settings/address.h"
 #include "proxy/settings/loader.h"
+#include "proxy/settings/same_file.h"
 
 enum {
     MAX_HOSTS = 64,
-    MAX_LINKS = 40,
     DAY_S = 24 * 60 * 60,
 };
 
@@ -95,36 +90,6 @@ static bool check_server(struct loader *loader, const config_setting_t *group,
     return true;
 }
 
-/* Where `path` leads, even if the file, or the target of a link, is yet to be made. */
-static const char *destination(const char *path, struct arena *arena)
-{
-    char target[PATH_MAX];
-
-    for (int links = 0; path != NULL && links < MAX_LINKS; links++) {
-        const char *name = strrchr(path, '/') + 1;
-        const char *folder = arena_string(arena, (struct rg_text){ path, (size_t)(name - path) });
-        ssize_t len = readlink(path, target, sizeof target);
-
-        if (folder == NULL)
-            return NULL;
-        if (len <= 0)
-            return realpath(folder, target) != NULL ? arena_printf(arena, "%s/%s", target, name)
-                                                    : path;
-        path = arena_printf(arena, "%s%.*s", target[0] == '/' ? "" : folder, (int)len, target);
-    }
-    return path;
-}
-
-static bool is_same_file(const char *a, const char *b, struct arena *arena)
-{
-    struct stat a_status;
-    struct stat b_status;
-
-    if (stat(a, &a_status) == 0 && stat(b, &b_status) == 0)
-        return a_status.st_dev == b_status.st_dev && a_status.st_ino == b_status.st_ino;
-    return text_equal(text_of(destination(a, arena)), text_of(destination(b, arena)));
-}
-
 static bool check_sqlite(struct loader *loader, const config_setting_t *group,
                          const struct datasource_settings *datasource)
 {
@@ -137,7 +102,7 @@ static bool check_sqlite(struct loader *loader, const config_setting_t *group,
             return load_fail(loader, member, "'%s' does not apply to a SQLite datasource",
                              key->name);
     }
-    if (is_same_file(datasource->sqlite, loader->settings->audit.path, loader->arena))
+    if (is_same_file(datasource->sqlite, loader->settings->audit.path))
         return load_fail(loader, config_setting_get_member(group, "sqlite"),
                          "%s is the audit store, which cannot be a datasource", datasource->sqlite);
     return true;

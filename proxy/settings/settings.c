@@ -131,15 +131,19 @@ static bool read_http_hosts(struct loader *loader, const struct key *key,
                             const config_setting_t *setting, void *field)
 {
     struct settings *settings = field;
-    const char **hosts = item_array(loader, setting, sizeof *hosts);
+    struct address *hosts = item_array(loader, setting, sizeof *hosts);
 
-    (void)key;
     settings->http_hosts = hosts;
     settings->http_host_count = item_count(setting);
     for (size_t i = 0; hosts != NULL && i < settings->http_host_count; i++) {
-        hosts[i] = text_value(loader, item_at(setting, i));
-        if (hosts[i] == NULL)
+        const char *text = text_value(loader, item_at(setting, i));
+        if (text == NULL)
             return false;
+        if (!address_parse_site(&hosts[i], text, loader->arena))
+            return load_fail(loader, item_at(setting, i),
+                             "'%s' takes names such as \"gateway.example.com\", without a scheme, "
+                             "path or wildcard",
+                             key->name);
     }
     return hosts != NULL;
 }

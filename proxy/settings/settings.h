@@ -13,7 +13,8 @@ struct address {
     const char *host; /* NULL for a Unix socket */
     const char *path;
     uint16_t port;
-    bool local; /* loopback or a Unix socket */
+    bool local;   /* loopback or a Unix socket */
+    bool numeric; /* `host` is an IP address */
 };
 
 struct listener_tls {
@@ -113,8 +114,8 @@ struct settings {
     const char *path; /* NULL if made from a URL */
     const struct address *listen;
     size_t listen_count;
-    const struct address *http;    /* NULL if off */
-    const char *const *http_hosts; /* further names that Host and Origin may hold */
+    const struct address *http;       /* NULL if off */
+    const struct address *http_hosts; /* further names that Host and Origin may hold */
     size_t http_host_count;
     struct listener_tls tls;
     uint64_t workers;
