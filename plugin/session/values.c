@@ -61,7 +61,7 @@ static bool read_function(struct check *check, const struct expr *expr, struct r
     if (text_equal(name, TEXT("DATABASE")) || text_equal(name, TEXT("SCHEMA")))
         text = request->schema;
     else if (text_equal(name, TEXT("CURRENT_ROLE")))
-        text = NULL;
+        text = check->dialect == RG_MYSQL ? "NONE" : NULL;
     *value = (struct rg_value){ text != NULL ? RG_VALUE_TEXT : RG_VALUE_NULL, text_of(text) };
     return true;
 }

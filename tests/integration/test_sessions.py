@@ -284,6 +284,7 @@ def test_read_write_is_acknowledged_and_not_applied(client):
 def test_identity_is_the_agents_and_not_the_gateways(client, data):
     assert value(client, "USER()") == value(client, "CURRENT_USER") == "agent@%"
     assert value(client, "CONNECTION_ID()") == str(client.id)
+    assert value(client, "CURRENT_ROLE()") == data.server.run("SELECT CURRENT_ROLE()")[0][0]
     shown = str(client.query("SHOW GLOBAL VARIABLES").rows + client.query("SHOW STATUS").rows)
     (folder,), = data.server.run("SELECT @@datadir")
     assert "sql_mode" in shown
