@@ -23,7 +23,12 @@ enum {
     /* Any other byte is the number of a call to end. */
 
     FIRST_HALF = 64 << 10,
+    REPORT_INTERVAL = 32,
 };
+
+/* Making a store costs far more than a replay, so all inputs share one. */
+static struct scratch_store *scratch;
+static struct store store;
 
 static void require(bool condition)
 {
@@ -38,10 +43,10 @@ static bool take_step(struct reader *input, uint64_t *kind, struct rg_text *byte
     return !input->failed;
 }
 
-static int64_t write_journal(const char *folder, struct reader input)
+static int64_t write_journal(struct reader input)
 {
     struct rg_error error;
-    struct journal *journal = journal_create(folder, &error);
+    struct journal *journal = journal_create(scratch->journals, &error);
     size_t open_calls = 0;
     struct rg_text bytes;
     uint64_t kind;
@@ -63,14 +68,21 @@ static int64_t write_journal(const char *folder, struct reader input)
     return token;
 }
 
-static void damage_journal(const char *folder, int64_t token, struct reader input)
+static const char *journal_path(int64_t token)
 {
-    char path[PATH_MAX + 32];
+    static char path[PATH_MAX + 32];
+
+    (void)snprintf(path, sizeof path, "%s/%016" PRIx64 ".journal", scratch->journals,
+                   (uint64_t)token);
+    return path;
+}
+
+static void damage_journal(int64_t token, struct reader input)
+{
+    int fd = open(journal_path(token), O_WRONLY);
     struct rg_text bytes;
     uint64_t kind;
 
-    (void)snprintf(path, sizeof path, "%s/%016" PRIx64 ".journal", folder, (uint64_t)token);
-    int fd = open(path, O_WRONLY);
     if (fd < 0)
         return;
     while (take_step(&input, &kind, &bytes)) {
@@ -82,23 +94,59 @@ static void damage_journal(const char *folder, int64_t token, struct reader inpu
     close(fd);
 }
 
-static void replay(const struct scratch_store *scratch)
+static void remove_store(void)
+{
+    void *state = scratch;
+
+    store_close(&store);
+    scratch_tear_down(&state);
+}
+
+static void make_store(void)
 {
     struct rg_error error;
-    struct store store;
+    void *state;
 
+    scratch_set_up(&state);
+    scratch = state;
+    require(mkdir(scratch->journals, 0700) == 0);
     require(store_open(&store, scratch->path, &audit_schema, 0, &error));
+    require(atexit(remove_store) == 0);
+}
+
+static void empty_store(void)
+{
+    require(sqlite3_exec(store.db,
+                         "BEGIN; DELETE FROM records; DELETE FROM origins; DELETE FROM shapes;"
+                         "DELETE FROM blocks; DELETE FROM periods; COMMIT",
+                         NULL, NULL, NULL) == SQLITE_OK);
+}
+
+/* Returns whether any record has reached the store. */
+static bool replay(void)
+{
+    struct rg_error error;
+
     upkeep_recover(&store, scratch->journals);
     require(store_run_sql(&store,
                           "SELECT count(*) = ifnull(max(id), 0) AND 0 = total(state = 'running' OR "
                           "NOT json_valid(parameters) OR NOT json_valid(tables) OR "
                           "NOT json_valid(ifnull(results, 0))) FROM calls",
                           NO_INTEGERS) == 1);
+    bool stored = store_run_sql(&store, "SELECT count(*) FROM records", NO_INTEGERS) > 0;
     require(store_check(&store, &error));
-    store_close(&store);
+    return stored;
 }
 
-static void report(const struct scratch_store *scratch)
+/* A report costs as much as many replays. The first inputs all get one, so saved ones do. */
+static bool is_report_due(void)
+{
+    static uint64_t count;
+
+    return ++count < REPORT_INTERVAL || count % REPORT_INTERVAL == 0;
+}
+
+static void report(void)
 {
     struct rg_error error;
     struct search *search = search_open(scratch->path, &error);
@@ -114,14 +162,16 @@ static void report(const struct scratch_store *scratch)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct reader input = reader_of((struct rg_text){ (const char *)data, size });
-    void *state;
 
-    scratch_set_up(&state);
-    struct scratch_store *scratch = state;
-    require(mkdir(scratch->journals, 0700) == 0);
-    damage_journal(scratch->journals, write_journal(scratch->journals, input), input);
-    replay(scratch);
-    report(scratch);
-    scratch_tear_down(&state);
+    if (scratch == NULL)
+        make_store();
+
+    int64_t token = write_journal(input);
+    damage_journal(token, input);
+    if (replay() && is_report_due())
+        report();
+    empty_store();
+    /* One that seems to be of another format is not replayed, and stays. */
+    (void)unlink(journal_path(token));
     return 0;
 }

@@ -52,7 +52,7 @@ static void copy_without_stems(struct buffer *out, struct rg_text sql)
 /* The printer spells these in other terms, which settle only when they have been read back. */
 static bool has_rewritten_part(struct rg_text sql)
 {
-    static const char *const parts[] = { "VALUES", "JSON_EXTRACT(", "CONCAT(", "+CAST(" };
+    static const char *const parts[] = { "VALUES", "JSON_EXTRACT(", "CONCAT(", "+CAST(", "#" };
 
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (strstr(sql.data, parts[i]) != NULL)
