@@ -14,6 +14,6 @@ for replica in replicas:
 if not primary.run("SHOW DATABASES LIKE 'shop'"):
     Database(primary, (ROOT / "config/shop.sql").read_text("utf-8"), "shop")
 primary.run("CREATE OR REPLACE USER reader IDENTIFIED BY %s;"
-            " GRANT SELECT ON shop.* TO reader;"
+            " GRANT SELECT, SHOW VIEW ON shop.* TO reader;"
             " GRANT REPLICA MONITOR ON *.* TO reader", [os.environ["SHOP_PASSWORD"]])
 catch_up(primary, replicas)

@@ -99,7 +99,7 @@ def shop_gateway(server: LocalServer) -> Gateway:
     passwords = {f"{name}_PASSWORD": secrets.token_hex(12)
                  for name in ("SHOP", "HELPDESK_EU", "HELPDESK_US")}
     Database(server, (ROOT / "config/shop.sql").read_text("utf-8"), "shop")
-    server.run("CREATE USER reader IDENTIFIED BY %s; GRANT SELECT ON shop.* TO reader",
+    server.run("CREATE USER reader IDENTIFIED BY %s; GRANT SELECT, SHOW VIEW ON shop.* TO reader",
                [passwords["SHOP_PASSWORD"]])
 
     gateway = Gateway({}, http=True, env=passwords)

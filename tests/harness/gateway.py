@@ -1,16 +1,19 @@
 """The readgate program: as a running gateway, and as a command."""
+import contextlib
 import http.client
 import os
 import re
+import resource
 import signal
 import subprocess
 import tempfile
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .process import LOOPBACK, ROOT, SECRET, SECRET_VARIABLE, Process, free_port, is_listening
+from .process import (LOOPBACK, ROOT, SECRET, SECRET_VARIABLE, Process, free_port, is_listening,
+                      memory_kb)
 from .server import Rows, connect, fetch
 from .settings import Settings, write_settings
 
@@ -99,6 +102,20 @@ class Gateway:
         self.running = False
         self.process.kill()
         self.assert_no_report()
+
+    def cap_memory(self, mebibytes: int) -> None:
+        """Lets it grow by that much."""
+        limit = 1024 * memory_kb(self.pid, "VmData") + mebibytes * 2**20
+        resource.prlimit(self.pid, resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
+
+    @contextlib.contextmanager
+    def without_descriptors(self) -> Iterator[None]:
+        """It can open none above the highest that it has."""
+        highest = max(map(int, os.listdir(f"/proc/{self.pid}/fd")))
+        usual = resource.prlimit(self.pid, resource.RLIMIT_NOFILE)
+        resource.prlimit(self.pid, resource.RLIMIT_NOFILE, (highest + 1, usual[1]))
+        yield
+        resource.prlimit(self.pid, resource.RLIMIT_NOFILE, usual)
 
     def assert_no_report(self) -> None:
         assert not SANITIZER_REPORT.search(self.log), self.log[-8000:]

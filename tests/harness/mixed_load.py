@@ -1,5 +1,6 @@
 """Clients of every front and every bad habit, which note what each of their calls came to."""
 import itertools
+import json
 import random
 import socket
 import struct
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 
 from .faulty import HangUp
 from .gateway import Gateway
-from .mcp import HttpClient
+from .mcp import HttpClient, Json, StdioClient, document_of
 from .raw import Command, RawClient, Reply, ServerError, command, packets, raw_connect
 
 ENDLESS = ("SELECT COUNT(*), '{tag}' FROM orders a, orders b, orders c, orders d"
@@ -55,9 +56,11 @@ class MixedLoad:
         self.numbers = itertools.count()
         self.ended = threading.Event()
         habits = [(self.text, 0.005), (self.text, 0.005), (self.pipelined, 0.02),
-                  (self.prepared, 0.005), (self.over_http, 0.01), (self.refused, 0.02),
-                  (self.disconnect, 0.3), (self.never_read, 0.5), (self.trickle_login, 0.1),
-                  (self.time_out, 0.5), (self.kill, 0.5), (self.cancel, 1), (self.reload, 0.5)]
+                  (self.prepared, 0.005), (self.over_http, 0.01), (self.batch_over_http, 0.1),
+                  (self.over_stdio, 0.5), (self.by_command, 0.5), (self.refused, 0.02),
+                  (self.leave_http, 0.5), (self.disconnect, 0.3), (self.never_read, 0.5),
+                  (self.trickle_login, 0.1), (self.time_out, 0.5), (self.kill, 0.5),
+                  (self.cancel, 1), (self.reload, 0.5)]
         self.threads = [threading.Thread(target=self.repeat, args=(habit, pause, seed))
                         for seed, (habit, pause) in enumerate(habits)]
         self.habit_names = {habit.__name__ for habit, _ in habits}
@@ -106,6 +109,11 @@ class MixedLoad:
         self.note_rows(asked, [(int(number), tag.decode()) for number, tag in reply.rows],
                        not reply.error)
 
+    def note_document(self, asked: dict[str, Any], document: Json) -> None:
+        assert document.get("error", {}).get("code") in (None, "TIMEOUT", "UNAVAILABLE"), document
+        self.note_rows(asked, list(map(tuple, document.get("rows", []))),
+                       document["evidence_status"] == "EVIDENCE")
+
     def note_error(self, tag: str, reply: Reply, *numbers: int) -> None:
         assert reply.error and reply.error.number in numbers, reply.error
         self.seen[tag] = Seen(False, None)
@@ -138,9 +146,32 @@ class MixedLoad:
     def over_http(self, choices: random.Random) -> None:
         asked = self.pick_rows(choices)
         with HttpClient(self.gateway) as client:
-            result = client.query(ROWS.format(**asked))
-        self.note_rows(asked, list(map(tuple, result.get("rows", []))),
-                       result["evidence_status"] == "EVIDENCE")
+            self.note_document(asked, client.query(ROWS.format(**asked)))
+
+    def batch_over_http(self, choices: random.Random) -> None:
+        batch = [self.pick_rows(choices) for _ in range(3)]
+        with HttpClient(self.gateway, modern=False) as client:
+            messages = [client.call_message(sql=ROWS.format(**asked)) for asked in batch]
+            client.send(json.dumps(messages).encode())
+            results = {reply["id"]: reply["result"] for reply in json.loads(client.receive_bytes())}
+        for asked, message in zip(batch, messages):
+            self.note_document(asked, document_of(results[message["id"]]))
+
+    def over_stdio(self, choices: random.Random) -> None:
+        with StdioClient.beside(self.gateway) as client:
+            for _ in range(10):
+                asked = self.pick_rows(choices)
+                self.note_document(asked, client.query(ROWS.format(**asked)))
+
+    def by_command(self, choices: random.Random) -> None:
+        asked = self.pick_rows(choices)
+        done = self.gateway.cli("query", "--agent", "agent", "--json", ROWS.format(**asked))
+        self.note_document(asked, json.loads(done.stdout))
+
+    def leave_http(self, choices: random.Random) -> None:
+        with HttpClient(self.gateway, "careless") as client:
+            client.start_query(ENDLESS.format(tag=self.new_tag()))
+            time.sleep(choices.random() / 20)
 
     def refused(self, _: random.Random) -> None:
         tag = self.new_tag()

@@ -3,6 +3,7 @@ import base64
 import contextlib
 import json
 import os
+import re
 import socket
 import ssl
 import time
@@ -242,16 +243,62 @@ def test_idle_strangers_make_room_and_never_displace_an_agent(settings, start_ga
         assert [each.recv(1) for each in strangers[:8]] == [b""] * 8
 
 
+def send_unfinished(stack, gateway, count):
+    connections = [stack.enter_context(open_socket(gateway)) for _ in range(count)]
+    for connection in connections:
+        with contextlib.suppress(ConnectionError):
+            connection.sendall(raw_post(b"x" * 3_900_000, "Content-Length: 4000000"))
+        connection.setblocking(False)
+    return connections
+
+
 def test_unfinished_requests_hold_a_bounded_amount(gateway, client):
-    start = raw_post(b"x" * 3_900_000, "Content-Length: 4000000")
     with contextlib.ExitStack() as stack:
-        connections = [stack.enter_context(open_socket(gateway)) for _ in range(20)]
-        for connection in connections:
-            with contextlib.suppress(ConnectionError):
-                connection.sendall(start)
-            connection.setblocking(False)
+        connections = send_unfinished(stack, gateway, 20)
         wait_until(lambda: sum(map(is_closed, connections)) >= 3, timeout=8)
         assert client.request("tools/list")
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("mebibytes", [12, 160])
+def test_unfinished_requests_under_a_cap_on_memory(settings, start_gateway, mebibytes):
+    gateway = start_gateway(settings, http=True)
+    with HttpClient(gateway) as client:
+        assert client.rows("SELECT id FROM notes") == [[1]]
+        gateway.cap_memory(mebibytes)
+        with contextlib.ExitStack() as stack:
+            connections = send_unfinished(stack, gateway, 50)
+            wait_until(lambda: sum(map(is_closed, connections)) >= 33, timeout=8)
+        wait_until(lambda: client.query("SELECT id FROM notes").get("rows") == [[1]])
+
+
+@pytest.mark.unsanitized
+def test_large_requests_under_a_cap_on_memory(settings, start_gateway):
+    gateway = start_gateway(settings, http=True)
+    with HttpClient(gateway) as client:
+        assert client.rows("SELECT id FROM notes") == [[1]]
+    large = raw_query("SELECT 3900000 + 1 AS n /* " + "x" * 3_900_000 + " */")
+    for mebibytes in range(40, 0, -4):
+        gateway.cap_memory(mebibytes)
+        with open_socket(gateway) as connection, contextlib.suppress(ConnectionError):
+            connection.sendall(large)
+            reply = connection.recv(4096)
+            assert reply == b"" or re.search(b"3900001|memory|AUDIT_UNAVAILABLE", reply), reply
+    with HttpClient(gateway) as client:
+        wait_until(lambda: client.query("SELECT id FROM notes").get("rows") == [[1]])
+
+
+@pytest.mark.unsanitized
+def test_a_newcomer_waits_while_no_descriptor_is_left(settings, start_gateway):
+    gateway = start_gateway(settings, http=True)
+    with HttpClient(gateway, modern=False) as client, contextlib.ExitStack() as stack:
+        assert client.rows("SELECT id FROM notes") == [[1]]
+        with gateway.without_descriptors():
+            newcomers = [stack.enter_context(open_socket(gateway)) for _ in range(10)]
+            newcomers[-1].sendall(raw_post(PING))
+            gateway.wait_for_log("cannot accept HTTP clients: Too many open files")
+            assert client.rows("SELECT id FROM notes") == [[1]]
+        assert b"200 OK" in read_until(newcomers[-1], b'"result":{}}')
 
 
 def test_tls(settings, start_gateway, tmp_path):

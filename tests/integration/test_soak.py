@@ -71,4 +71,6 @@ def test_soak(shop, start_gateway):
                 for at in range(0, 40, 10)]
     print(f"\n{outcomes}\n{load.rounds}\nKB, descriptors, upstream logins by quarter: {quarters}")
     if SECONDS >= LONG_ENOUGH_FOR_TRENDS:
-        assert quarters[3][0] < 1.1 * quarters[1][0]
+        (memory, open_files, logins), last = quarters[1], quarters[3]
+        assert last[0] < 1.1 * memory
+        assert last[1] <= open_files + LARGEST_POOL and last[2] <= logins + LARGEST_POOL / 2

@@ -121,6 +121,9 @@ public class Tour {
         report.put("valid", connection.isValid(60));
         report.put("afterwards", column(query(connection, "SELECT COUNT(*) FROM orders"), 1).get(0));
         connection.close();
+        // A driver that reads the scramble as text fails on some of them.
+        for (int i = 0; i < 200 && System.getenv("DB_CA").isEmpty(); i++)
+            connect(false).close();
         System.out.println(json(report));
     }
 }

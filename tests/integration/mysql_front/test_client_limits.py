@@ -2,7 +2,6 @@
 import contextlib
 import itertools
 import os
-import resource
 import select
 
 import pytest
@@ -49,12 +48,6 @@ def admits(gateway):
     return True
 
 
-def cap_memory(gateway, mebibytes):
-    """Lets it grow by that much."""
-    limit = 1024 * memory_kb(gateway.pid, "VmData") + mebibytes * MEBIBYTE
-    resource.prlimit(gateway.pid, resource.RLIMIT_DATA, (limit, limit))
-
-
 def until_refused(action, at_most):
     """Returns how often the action worked, and then its error."""
     for count in range(at_most):
@@ -75,6 +68,16 @@ def test_max_connections_counts_those_that_have_not_logged_in(shop, start_gatewa
     wait_until(lambda: admits(gateway))
 
 
+@pytest.mark.unsanitized
+def test_the_most_connections_fit_in_little_memory(shop, start_gateway, connect):
+    gateway = start_gateway(settings_for(shop, max_connections=800))
+    client = connect(gateway)
+    assert is_served(client)
+    gateway.cap_memory(16)
+    count, error = until_refused(lambda: connect(gateway), 800)
+    assert (count, error.number) == (799, 1040) and is_served(client)
+
+
 def test_clients_leave_descriptors_for_upstream_connections(shop, start_gateway, connect):
     gateway = start_gateway(settings_for(shop), program=["prlimit", "--nofile=100", READGATE])
     clients = []
@@ -90,13 +93,10 @@ def test_client_is_told_when_no_descriptor_is_left(shop, start_gateway, connect)
     gateway = start_gateway(settings_for(shop))
     client = connect(gateway)
     assert is_served(client)
-    highest = max(map(int, os.listdir(f"/proc/{gateway.pid}/fd")))
-    usual = resource.prlimit(gateway.pid, resource.RLIMIT_NOFILE)
-    resource.prlimit(gateway.pid, resource.RLIMIT_NOFILE, (highest + 1, usual[1]))
-    for _ in range(3):
-        assert "file descriptors" in until_refused(lambda: connect(gateway), highest)[1].message
-    assert is_served(client)
-    resource.prlimit(gateway.pid, resource.RLIMIT_NOFILE, usual)
+    with gateway.without_descriptors():
+        for _ in range(3):
+            assert "file descriptors" in until_refused(lambda: connect(gateway), 100)[1].message
+        assert is_served(client)
     assert is_served(connect(gateway))
 
 
@@ -174,7 +174,7 @@ def test_connection_is_refused_before_memory_runs_out(shop, start_gateway, conne
     gateway = start_gateway(settings_for(shop))
     client = connect(gateway)
     assert is_served(client)
-    cap_memory(gateway, 160)
+    gateway.cap_memory(160)
     count, error = until_refused(lambda: hold(client), 200)
     assert count > 5 and "64 MiB" in error.message
     assert is_served(client)
@@ -195,7 +195,7 @@ def test_agent_cannot_multiply_the_limit_by_connections(gateway, connect):
 @pytest.mark.unsanitized
 def test_agent_cannot_multiply_unfinished_commands(shop, start_gateway, connect):
     gateway = start_gateway(settings_for(shop, max_request_bytes=16 * MEBIBYTE))
-    cap_memory(gateway, 700)  # buffers double, and the half that is never touched counts here
+    gateway.cap_memory(700)  # buffers double, and the half that is never touched counts here
     large = packets(command(Command.QUERY, b"SELECT 1".ljust(15 * MEBIBYTE)))
     clients = [connect(gateway) for _ in range(24)]
     for client in clients:
@@ -245,7 +245,7 @@ def test_memory_running_out_is_an_error_and_not_the_end(shop, start_gateway, con
     gateway = start_gateway(settings_for(shop))
     client, bystander = connect(gateway), connect(gateway, "other")
     assert is_served(client)
-    cap_memory(gateway, 24)
+    gateway.cap_memory(24)
     with contextlib.suppress(ConnectionError):
         # The audit writer or an upstream connection may be the first to find no memory.
         assert until_refused(lambda: hold(client), 200)[1].number in (1041, 1026, 1429)
@@ -258,7 +258,7 @@ def test_floods_are_not_held(shop, start_gateway, connect):
     gateway = start_gateway(settings_for(shop))
     oversized, deaf, bystander = (connect(gateway) for _ in range(3))
     assert is_served(bystander)
-    cap_memory(gateway, 16)
+    gateway.cap_memory(16)
 
     assert oversized.query(b" " * (3 * MAX_PAYLOAD), check=False).error.number == 1153
 
