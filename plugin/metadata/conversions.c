@@ -107,12 +107,6 @@ void as_integer(struct translation *translation, struct operand *operand)
     operand->type = type_of_kind(VALUE_INTEGER);
 }
 
-void as_result(struct translation *translation, struct operand *operand, struct value_type type)
-{
-    if (type.kind == VALUE_TEXT)
-        as_text(translation, operand);
-}
-
 static struct value_type merged_type(struct operands operands)
 {
     struct value_type type = type_of_kind(VALUE_NULL);
@@ -126,8 +120,8 @@ struct value_type unify_results(struct translation *translation, struct operands
 {
     struct value_type type = merged_type(operands);
 
-    for (size_t i = 0; i < operands.count; i++)
-        as_result(translation, &operands.list[i], type);
+    for (size_t i = 0; i < operands.count && type.kind == VALUE_TEXT; i++)
+        as_text(translation, &operands.list[i]);
     return type;
 }
 

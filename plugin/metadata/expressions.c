@@ -208,7 +208,7 @@ static struct value_type translate_collate(struct translation *translation, stru
     return type;
 }
 
-static struct value_type translate_concatenation(struct translation *translation, struct expr *expr)
+struct value_type translate_texts(struct translation *translation, const struct expr *expr)
 {
     struct operands operands = translate_operands(translation, expr);
 
@@ -282,7 +282,7 @@ static struct value_type translate_operator(struct translation *translation, str
     case OP_NEGATE:
         return translate_arithmetic(translation, expr);
     case OP_CONCAT:
-        return translate_concatenation(translation, expr);
+        return translate_texts(translation, expr);
     case OP_BINARY:
     case OP_COLLATE:
         return translate_collate(translation, expr);

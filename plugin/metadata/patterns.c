@@ -17,15 +17,6 @@ static void become_like(struct translation *translation, struct expr *expr,
         wrap_in_operator(check, expr, OP_NOT);
 }
 
-static struct value_type translate_texts(struct translation *translation, const struct expr *expr)
-{
-    struct operands operands = translate_operands(translation, expr);
-
-    for (size_t i = 0; i < operands.count; i++)
-        as_text(translation, &operands.list[i]);
-    return unify_results(translation, operands);
-}
-
 void translate_like(struct translation *translation, struct expr *expr)
 {
     struct check *check = translation->check;

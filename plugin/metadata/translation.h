@@ -69,6 +69,8 @@ struct value_type type_of_item(struct translation *translation, const struct exp
 struct value_type translate_expr(struct translation *translation, struct expr *expr);
 /* Its children, but for keywords. None after an error. */
 struct operands translate_operands(struct translation *translation, const struct expr *expr);
+/* Makes each of its children text, and returns their common type. */
+struct value_type translate_texts(struct translation *translation, const struct expr *expr);
 /* A WHERE or an ON. */
 void translate_condition(struct translation *translation, struct expr *condition);
 
@@ -91,9 +93,7 @@ void as_text(struct translation *translation, struct operand *operand);
 void as_number(struct translation *translation, struct operand *operand);
 void round_to_digits(struct translation *translation, struct operand *number, unsigned digits);
 void as_integer(struct translation *translation, struct operand *operand);
-/* Makes it text, if `type` is. */
-void as_result(struct translation *translation, struct operand *operand, struct value_type type);
-/* The same for alternatives of which one becomes the value. Returns its type. */
+/* For alternatives of which one becomes the value: all become text if one is. Returns the type. */
 struct value_type unify_results(struct translation *translation, struct operands operands);
 /* So that SQLite compares the first with each of the others as MySQL would. */
 struct value_type make_comparable(struct translation *translation, struct operands operands);

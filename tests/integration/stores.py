@@ -4,11 +4,14 @@ import decimal
 import secrets
 import sqlite3
 
+import pytest
+
 from harness import Database, datasource
 from harness.raw import raw_connect
 from harness.server import flavours
 
 ALL_FLAVOURS = [*flavours(), "sqlite"]
+ON_ALL_FLAVOURS = pytest.mark.parametrize("flavour", ALL_FLAVOURS, scope="module")
 
 
 class Stores:

@@ -8,7 +8,9 @@ import pytest
 from harness import Gateway, agent, role
 from harness.mcp import HttpClient, StdioClient
 from harness.raw import raw_connect
-from stores import ALL_FLAVOURS, as_text, open_stores
+from stores import ON_ALL_FLAVOURS, as_text
+
+pytestmark = ON_ALL_FLAVOURS
 
 ORDERS = ", ".join(f"({n}, '{'acme' if n % 2 else 'globex'}', 'notes {n}', '2024-01-01')"
                    for n in range(3, 501))
@@ -43,15 +45,9 @@ def from_json(document):
     return Answer(as_text(document["rows"]), document["truncated"])
 
 
-@pytest.fixture(scope="module", params=ALL_FLAVOURS)
-def flavour(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def store(flavour, server_of, tmp_path_factory):
-    with open_stores(flavour, server_of, tmp_path_factory) as stores:
-        yield stores.new(SCRIPT)
+def store(stores):
+    return stores.new(SCRIPT)
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,5 @@
 """SHOW, DESCRIBE and EXPLAIN: in each server's layout, and with nothing hidden in them."""
-import contextlib
 import json
-import sqlite3
 from pathlib import Path
 
 import pymysql
@@ -9,6 +7,7 @@ import pytest
 
 from harness import Database, Gateway, agent, fetch, role, simple_settings, table
 from harness.raw import raw_connect
+from harness.sqlite import write_file
 
 LAYOUTS = (Path(__file__).parent / "layouts.sql").read_text("utf-8")
 TABLES = ["customers", "orders", "order_items", "`Odd ``name'`"]
@@ -38,9 +37,7 @@ def data(server):
 
 @pytest.fixture(scope="module")
 def gateway(data, tmp_path_factory):
-    file = tmp_path_factory.mktemp("metadata") / "notes.db"
-    with contextlib.closing(sqlite3.connect(file)) as notes:
-        notes.executescript(NOTES)
+    file = write_file(tmp_path_factory.mktemp("metadata") / "notes.db", NOTES)
     settings = simple_settings(data, limits={"max_rows": 2})
     settings["datasources"].append({"id": "notes", "sqlite": file})
     settings["roles"] += [

@@ -2,7 +2,9 @@
 import pytest
 
 from harness import agent, cli, free_port, role, write_settings
-from stores import ALL_FLAVOURS, open_stores
+from stores import ON_ALL_FLAVOURS
+
+pytestmark = ON_ALL_FLAVOURS
 
 SCRIPT = """
 CREATE TABLE orders (id INT PRIMARY KEY, region VARCHAR(9), shop INT, cost INT, email VARCHAR(40));
@@ -12,15 +14,9 @@ CREATE INDEX by_email ON orders (email);
 """
 
 
-@pytest.fixture(scope="module", params=ALL_FLAVOURS)
-def flavour(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def store(flavour, server_of, tmp_path_factory):
-    with open_stores(flavour, server_of, tmp_path_factory) as stores:
-        yield stores.new(SCRIPT)
+def store(stores):
+    return stores.new(SCRIPT)
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 """All that real clients were seen to send succeeds, or is refused in a way that they survive."""
-import contextlib
 import re
-import sqlite3
 
 import pytest
 
 from harness import Database, Gateway, agent, role, simple_settings
 from harness.raw import MORE_RESULTS, raw_connect
 from harness.recorded import RECORDED_SCHEMA, RECORDING, is_metadata, recorded_statements
+from harness.sqlite import write_file
 
 pytestmark = pytest.mark.skipif(not RECORDING.exists(), reason=f"needs {RECORDING}")
 
@@ -33,11 +32,10 @@ def data(server):
 
 @pytest.fixture(scope="module")
 def gateway(data, tmp_path_factory):
-    file = tmp_path_factory.mktemp("recorded") / "shop.db"
     tables = data.columns()
-    with contextlib.closing(sqlite3.connect(file)) as copy:
-        for name, columns in tables.items():
-            copy.execute(f"CREATE TABLE {name} ({', '.join(columns)}, PRIMARY KEY ({columns[0]}))")
+    file = write_file(tmp_path_factory.mktemp("recorded") / "shop.db", "".join(
+        f"CREATE TABLE {name} ({', '.join(columns)}, PRIMARY KEY ({columns[0]}));"
+        for name, columns in tables.items()))
     settings = simple_settings(data)
     settings["datasources"].append({"id": "file", "sqlite": file})
     settings["roles"].append(role(*({"schema": "main", "table": name, "columns": columns}
