@@ -25,12 +25,16 @@ static bool is_no_subquery(void *context, struct query *query)
     return query == context;
 }
 
-bool is_single_table(const struct query *query)
+bool is_flat_select(const struct query *query)
 {
     struct visitor visitor = { .context = (void *)query, .query = is_no_subquery };
 
-    return query->kind == QUERY_SELECT && query->from != NULL &&
-           query->from->kind == SOURCE_TABLE && visit_query((struct query *)query, &visitor);
+    return query->kind == QUERY_SELECT && query->from != NULL && visit_query((struct query *)query, &visitor);
+}
+
+bool is_single_table(const struct query *query)
+{
+    return query->from != NULL && query->from->kind == SOURCE_TABLE && is_flat_select(query);
 }
 
 /* Its rows may arrive in the order of another table, or of the hidden column that joins the two. */
@@ -56,8 +60,7 @@ static struct guards sum_guards(const struct check *check)
     return sum;
 }
 
-/* Warnings show only where the host counts them. */
-static unsigned telling_hazards(const struct check *check)
+unsigned telling_hazards(const struct check *check)
 {
     return HAZARD_ERRORS | HAZARD_STALLS | (check->statement->server_may_cut ? HAZARD_WARNS : 0U);
 }
@@ -191,9 +194,18 @@ static bool is_stored_value(void *context, struct expr *expr, enum clause clause
            (expr->kind != EXPR_COLUMN || expr->column.declared->mask == RG_MASK_NONE);
 }
 
-/* The server may index the fenced rows for such a condition, if it expects many of them. */
-static bool could_use_index(const struct expr *condition)
+static bool is_indexable(const struct expr *expr)
 {
+    if (expr->kind == EXPR_ITEM && expr->item->expr != NULL)
+        expr = expr->item->expr;
+    return expr->kind == EXPR_COLUMN || expr->kind == EXPR_ROW;
+}
+
+bool could_use_index(const struct expr *condition)
+{
+    if (condition == NULL)
+        return false;
+
     bool is_list = condition->op == OP_AND || condition->op == OP_OR || condition->op == OP_NOT;
     bool is_equality = condition->op == OP_EQUAL || condition->op == OP_NULL_SAFE_EQUAL ||
                        condition->op == OP_NOT_EQUAL || condition->op == OP_IN ||
@@ -201,10 +213,16 @@ static bool could_use_index(const struct expr *condition)
 
     for (const struct expr *operand = condition->args; operand != NULL; operand = operand->next) {
         if (is_list ? could_use_index(operand)
-                    : is_equality && (operand->kind == EXPR_COLUMN || operand->kind == EXPR_ROW))
+                    : is_equality && is_indexable(operand))
             return true;
     }
     return false;
+}
+
+bool is_safe_condition(struct survey *survey, const struct expr *condition)
+{
+    survey_condition(survey, condition);
+    return (survey->early & telling_hazards(survey->check)) == 0;
 }
 
 struct narrowing {
@@ -218,12 +236,11 @@ static bool copy_if_safe(const struct expr *conjunct, void *context)
 {
     struct narrowing *narrowing = context;
     struct check *check = narrowing->check;
-    struct survey survey = { .check = check, .in_condition = true };
+    struct survey survey = { .check = check };
     struct visitor visitor = { .expr = is_stored_value };
     struct conditions *safe = &narrowing->safe;
-    struct shape shape = survey_expr(&survey, conjunct);
 
-    if (((shape.hazards | hazards_of_test(check, shape)) & telling_hazards(check)) != 0 ||
+    if (!is_safe_condition(&survey, conjunct) ||
         !visit_expr((struct expr *)conjunct, CLAUSE_WHERE, &visitor)) {
         narrowing->is_spoilt = could_use_index(conjunct);
         return narrowing->is_spoilt;
@@ -254,13 +271,13 @@ static void narrow_single_table(struct check *check, const struct source *source
         (key == NULL ||
          (check->dialect != RG_SQLITE && !text_equal(text_of(stored->engine), TEXT("InnoDB")))))
         return;
-    if (!narrowing.is_spoilt) {
+    if (!narrowing.is_spoilt && !could_use_index(source->owner->having)) {
         plan->copied = narrowing.safe;
         plan->sorted_by = narrowing.is_steered ? key : NULL;
     }
 }
 
-void narrow_fence(struct check *check, const struct query *root, const struct source *source)
+void narrow_fence(struct check *check, const struct source *source)
 {
     const struct guard *guard = source->table->guard;
     struct source_plan *plan = source->guard_plan;
@@ -271,6 +288,6 @@ void narrow_fence(struct check *check, const struct query *root, const struct so
         (!guard->is_plain || (guard->hazards & telling_hazards(check)) != 0))
         return;
     plan->copied = safe_lookup(check, source);
-    if (plan->copied.count == 0 && is_single_table(root))
+    if (plan->copied.count == 0 && plan->stands_alone)
         narrow_single_table(check, source, plan);
 }

@@ -3,9 +3,20 @@
 #define PLUGIN_GUARD_FENCE_H
 
 #include "plugin/guard/plan.h"
+#include "plugin/guard/survey.h"
 
-/* Whether it is one SELECT from one table, with no query inside it. */
+/* Whether it is one SELECT with a FROM, and no query inside it. */
+bool is_flat_select(const struct query *query);
+/* The same, from one table. */
 bool is_single_table(const struct query *query);
+
+/* The hazards that the agent would notice. Warnings show only where the host counts them. */
+unsigned telling_hazards(const struct check *check);
+/* Whether it may be tested on hidden rows. Takes a new survey. */
+bool is_safe_condition(struct survey *survey, const struct expr *condition);
+/* The server may index the fenced rows for such a condition, if it expects many of them. Accepts
+ * NULL. */
+bool could_use_index(const struct expr *condition);
 
 /* False if the statement is safe without fences, for which `query` may have got more sort keys.
  * All are fenced or none: a fence keeps estimates of hidden rows out of the plan around it. */
@@ -13,6 +24,6 @@ bool needs_fences(struct check *check, struct query *query);
 
 /* Plans which of the agent's conditions are also tested inside the fence of `source`, so that the
  * server need not read the whole table. */
-void narrow_fence(struct check *check, const struct query *root, const struct source *source);
+void narrow_fence(struct check *check, const struct source *source);
 
 #endif

@@ -3,7 +3,9 @@
 #include "plugin/core/directory.h"
 #include "plugin/guard/fence.h"
 #include "plugin/guard/hints.h"
+#include "plugin/guard/join_fence.h"
 #include "plugin/guard/keys.h"
+#include "plugin/guard/server_faults.h"
 #include "plugin/guard/settings.h"
 #include "plugin/guard/taint.h"
 
@@ -37,26 +39,14 @@ static void plan_sqlite_access(struct check *check, const struct source *source,
     plan->fenced |= !by_equality;
 }
 
-static bool is_no_membership_test(void *context, struct expr *expr, enum clause clause)
+static bool any_fence(const struct check *check)
 {
-    (void)context;
-    (void)clause;
-    return expr->kind != EXPR_OPERATOR ||
-           (expr->op != OP_IN_QUERY && (expr->flags & (EXPR_ANY | EXPR_ALL)) == 0);
-}
-
-/* MySQL 8.4 drops the WHERE of an IN subquery whose only table is one that it computes apart. */
-static void pad_sole_tables(struct check *check, struct query *root)
-{
-    struct visitor visitor = { .expr = is_no_membership_test };
-
-    if (check->dialect != RG_MYSQL || visit_query(root, &visitor))
-        return;
-    for (struct source *source = check->tables; source != NULL; source = source->next_table) {
-        struct source_plan *plan = source->guard_plan;
-        if (plan != NULL)
-            plan->padded = plan->fenced && source->owner != root && source->owner->from == source;
+    for (const struct source *source = check->tables; source != NULL; source = source->next_table) {
+        const struct source_plan *plan = source->guard_plan;
+        if (guard_hides_rows(source->table->guard) && plan->fenced)
+            return true;
     }
+    return false;
 }
 
 static void plan_source(struct check *check, const struct query *root, const struct source *source,
@@ -65,13 +55,28 @@ static void plan_source(struct check *check, const struct query *root, const str
     const struct guard *guard = source->table->guard;
     struct source_plan *plan = source->guard_plan;
 
-    plan->fenced |= fences && guard_hides_rows(guard);
     plan->hints = hints_avoiding(check, source, guard->ignored);
+    if (plan->enclosed)
+        return;
+    plan->fenced |= fences && guard_hides_rows(guard);
     if (check->dialect == RG_SQLITE && !plan->fenced &&
         (plan->reads_mask || guard->reads_concealed) && !is_single_table(root))
         plan_sqlite_access(check, source, plan);
     if (plan->fenced)
-        narrow_fence(check, root, source);
+        narrow_fence(check, source);
+}
+
+/* The servers plan each arm of a set by itself, and run them in turn. */
+static void fence_selects(struct check *check, struct query *query, bool keeps_tables)
+{
+    for (struct query *arm = query->arms; arm != NULL; arm = arm->next)
+        fence_selects(check, arm, keeps_tables);
+
+    const struct guard *guard = is_single_table(query) ? query->from->table->guard : NULL;
+    if (guard != NULL && (guard->is_plain || !guard_hides_rows(guard)))
+        ((struct source_plan *)query->from->guard_plan)->stands_alone = true;
+    else if (!keeps_tables)
+        fence_join(check, query);
 }
 
 /* Relevance is computed from all rows, and a derived table has no full-text index. */
@@ -151,7 +156,10 @@ bool guard_query(struct check *check, struct query *query)
     if ((any_mask && !trace_masks(check, query)) || !visit_query(query, &match_finder))
         return false;
 
-    bool fences = any_hidden_rows && needs_fences(check, query);
+    bool keeps_tables = avoid_wrong_answers(check, query);
+    bool fences = any_hidden_rows && (any_fence(check) || needs_fences(check, query));
+    if (fences || keeps_tables)
+        fence_selects(check, query, keeps_tables);
     for (struct source *source = check->tables; source != NULL; source = source->next_table) {
         if (source->table->guard != NULL)
             plan_source(check, query, source, fences);

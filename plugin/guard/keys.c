@@ -143,6 +143,16 @@ static bool is_key_for(const struct expr *key, const struct expr *other)
             shape_of_column(RG_SQLITE, other->column.declared).type == type);
 }
 
+bool equates_key(const struct expr *condition)
+{
+    if (condition->kind != EXPR_OPERATOR || !is_equality(condition))
+        return false;
+
+    const struct expr *a = condition->args;
+    const struct expr *b = a->next;
+    return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN && (is_key_for(a, b) || is_key_for(b, a));
+}
+
 struct join_search {
     const struct source *join;
     size_t tried;
@@ -156,14 +166,8 @@ static bool joins_on_key(const struct expr *conjunct, void *context)
 
     if (++search->tried > MOST_TRIED_CONDITIONS)
         return true;
-    if (!is_equality(conjunct))
-        return false;
-
-    const struct expr *a = conjunct->args;
-    const struct expr *b = a->next;
-    return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN &&
-           holds(join->right, a->column.source) != holds(join->right, b->column.source) &&
-           (is_key_for(a, b) || is_key_for(b, a));
+    return equates_key(conjunct) && holds(join->right, conjunct->args->column.source) !=
+                                        holds(join->right, conjunct->args->next->column.source);
 }
 
 struct key_join find_key_join(const struct source *join)

@@ -29,6 +29,9 @@ bool column_is_indexed(const struct expr *column);
 /* Whether no two visible rows share a value of it. */
 bool column_is_key(const struct expr *column);
 
+/* Whether it is `a = b`, where one of the two columns is a key. */
+bool equates_key(const struct expr *condition);
+
 /* A join whose condition allows one row of `keyed` for each row of `referring`. */
 struct key_join {
     const struct source *keyed; /* NULL if the join is not of this kind */

@@ -4,6 +4,11 @@
 
 #include "plugin/guard/shape.h"
 
+/* The fence is a LIMIT that never applies. SQLite's needs an OFFSET too. */
+#define FENCE_LIMIT "18446744073709551615"
+#define SQLITE_FENCE_LIMIT "-1"
+#define SQLITE_FENCE_OFFSET "0"
+
 /* Some of the operands of a WHERE's ANDs. */
 struct conditions {
     const struct expr **conditions;
@@ -17,6 +22,8 @@ struct source_plan {
     const struct rg_index *sorted_by; /* inside the fence; or NULL */
     bool reads_mask;
     bool fenced;
+    bool enclosed;     /* in the fence of a whole join, and so in no need of its own */
+    bool stands_alone; /* the one table of the root, or of an arm of it */
     bool padded; /* joined to a table of one row */
 };
 

@@ -10,7 +10,7 @@ enum {
     MOST_COMPARED_OUTPUTS = 100,
 };
 
-static void survey_condition(struct survey *survey, const struct expr *condition)
+void survey_condition(struct survey *survey, const struct expr *condition)
 {
     if (condition == NULL)
         return;

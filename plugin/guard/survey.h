@@ -11,6 +11,7 @@ struct survey {
     unsigned sorting; /* in what the outermost query sorts or groups by */
     unsigned output;  /* in its select list */
     unsigned grouped; /* in its aggregates, and in what is computed from them */
+    unsigned constant; /* in the parts of its conditions that read no row */
     size_t query_count;
     size_t node_count;
     /* The agent can choose values for which the optimizer counts rows, hidden ones too. */
@@ -26,6 +27,8 @@ struct survey {
 
 /* Leaves each item's shape in its notes. */
 void survey_query(struct survey *survey, struct query *query);
+/* Accepts NULL. */
+void survey_condition(struct survey *survey, const struct expr *condition);
 struct shape survey_expr(struct survey *survey, const struct expr *expr);
 
 #endif

@@ -239,7 +239,7 @@ static struct shape call_shape(struct operands *operands, const struct expr *exp
     survey->condition_has_constant |= survey->in_condition && count == 0;
     survey->order_matters |= (traits & (FUNCTION_VOLATILE | FUNCTION_ADDED)) != 0 ||
                              text_equal(expr->call.name, TEXT("ANY_VALUE"));
-    if (call_is_aggregate(expr) && survey->current->aggregated) {
+    if (call_is_aggregate(expr) && survey->current != NULL && survey->current->aggregated) {
         survey->order_matters |= shape.type == TYPE_UNKNOWN || shape.forged;
         shape.hazards |= (uint8_t)operands->hazards;
         operands->hazards = 0;
@@ -294,6 +294,7 @@ static struct shape branch_shape(struct survey *survey, const struct expr *expr)
     shape.hazards |= (uint8_t)operands.hazards;
     shape.varies = operands.varies || operands.aggregated;
     shape.aggregated = operands.aggregated;
+    survey->constant |= survey->in_condition && !shape.varies ? shape.hazards : 0U;
     return shape;
 }
 

@@ -87,8 +87,7 @@ void print_guarded(struct printer *printer, const struct source *source)
         print_stored_rows(printer, source);
     }
     if (plan->fenced)
-        print_sql(printer, printer->flavor == RG_SQLITE ? " LIMIT -1 OFFSET 0"
-                                                        : " LIMIT 18446744073709551615");
+        print_sql(printer, printer->flavor == RG_SQLITE ? " LIMIT " SQLITE_FENCE_LIMIT " OFFSET " SQLITE_FENCE_OFFSET : " LIMIT " FENCE_LIMIT);
     print_sql(printer, ") AS ");
     print_source_alias(printer, source);
     if (plan->padded)

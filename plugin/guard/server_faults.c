@@ -1,0 +1,157 @@
+#include "plugin/guard/server_faults.h"
+
+#include "plugin/bind/bind.h"
+#include "plugin/core/directory.h"
+#include "plugin/guard/table_guard.h"
+
+struct search {
+    struct check *check;
+    const struct query *grouped;
+    const struct expr *subquery; /* of `grouped`, and computed for each group */
+    bool is_correlated;
+    bool keeps_tables;
+};
+
+static bool tests_membership(const struct expr *expr)
+{
+    return expr->kind == EXPR_OPERATOR &&
+           (expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0);
+}
+
+static void keep_from_merging(struct search *search, const struct source *source)
+{
+    search->keeps_tables = true;
+    if (source->kind == SOURCE_TABLE && source->table->guard != NULL) {
+        struct source_plan *plan = source->guard_plan;
+        plan->fenced |= plan->reads_mask || guard_has_own_sql(source->table->guard);
+    }
+}
+
+/* In WHERE, a zero in a NOT NULL date counts as NULL. On MySQL it does not through a merged table,
+ * and on neither server once an outer join's rows have been stored. */
+static bool find_zero_date_test(void *context, struct expr *expr, enum clause clause)
+{
+    bool is_test =
+        expr->kind == EXPR_OPERATOR
+            ? (expr->op == OP_IS_NULL || expr->op == OP_IS_UNKNOWN)
+            : expr->kind == EXPR_CALL && text_equal(expr->call.name, TEXT("ISNULL"));
+    const struct expr *column = is_test ? expr->args : NULL;
+
+    if (column == NULL || (clause != CLAUSE_WHERE && clause != CLAUSE_ON) ||
+        column->kind != EXPR_COLUMN || column->column.source->kind != SOURCE_TABLE)
+        return true;
+
+    const struct rg_column *declared = column->column.declared;
+    if (!declared->nullable && string_starts_with(declared->data_type, "date"))
+        keep_from_merging(context, column->column.source);
+    return true;
+}
+
+static bool find_outer_reference(void *context, struct expr *expr, enum clause clause)
+{
+    struct search *search = context;
+
+    (void)clause;
+    if (expr->kind == EXPR_COLUMN && expr->column.source->owner == search->grouped) {
+        search->is_correlated = true;
+        keep_from_merging(search, expr->column.source);
+    } else if (expr->kind == EXPR_ITEM) {
+        search->is_correlated |= expr->item->start < search->subquery->start ||
+                                 expr->item->start > search->subquery->end;
+    }
+    return true;
+}
+
+static bool is_no_aggregate(void *context, struct expr *expr, enum clause clause)
+{
+    struct visitor visitor = { .expr = is_no_aggregate };
+
+    (void)context;
+    if (expr->kind == EXPR_ITEM && expr->item->expr != NULL)
+        return visit_expr(expr->item->expr, clause, &visitor);
+    return expr->kind != EXPR_CALL || !call_is_aggregate(expr);
+}
+
+/* MariaDB looks up an aggregate's value in the subquery before it has the group's own. */
+static bool looks_up_aggregate(const struct check *check, struct expr *test)
+{
+    struct visitor visitor = { .expr = is_no_aggregate };
+    bool is_lookup = test->op == OP_IN_QUERY ||
+                     test->op == ((test->flags & EXPR_ANY) != 0 ? OP_EQUAL : OP_NOT_EQUAL);
+
+    return check->dialect == RG_MARIADB && is_lookup &&
+           !visit_expr(test->args, CLAUSE_HAVING, &visitor);
+}
+
+/* Where groups are gathered in a temporary table, a subquery may see the values of another one. */
+static void check_group_value(struct search *search, struct expr *expr)
+{
+    struct visitor references = { .context = search, .expr = find_outer_reference };
+
+    if (expr->kind == EXPR_CALL && call_is_aggregate(expr))
+        return;
+    if (expr->kind == EXPR_SUBQUERY) {
+        search->subquery = expr;
+        search->is_correlated = false;
+        visit_query(expr->query, &references);
+    }
+    for (struct expr *operand = expr->args; operand != NULL; operand = operand->next)
+        check_group_value(search, operand);
+    /* Its subquery is its last operand. */
+    if (!tests_membership(expr) || search->check->failed ||
+        (!search->is_correlated && !looks_up_aggregate(search->check, expr)))
+        return;
+    check_fail(search->check, expr->start, RG_NOT_SUPPORTED,
+               "this IN, ANY or ALL cannot be tested on the groups of a protected table: the "
+               "server answers it wrongly under some plans");
+    error_set_hint(search->check->error,
+                   "Group in a derived table or a CTE, and test its columns outside.");
+}
+
+static bool check_clause(void *context, struct expr *expr, enum clause clause)
+{
+    if (clause == CLAUSE_SELECT || clause == CLAUSE_HAVING || clause == CLAUSE_ORDER_BY)
+        check_group_value(context, expr);
+    return true;
+}
+
+static bool check_groups(void *context, struct query *query)
+{
+    struct search *search = context;
+    struct visitor visitor = { .context = search, .expr = check_clause };
+
+    search->grouped = query;
+    return query->group_by == NULL || visit_children(query, &visitor);
+}
+
+bool avoid_wrong_answers(struct check *check, struct query *root)
+{
+    struct search search = { .check = check };
+    struct visitor visitor = { .context = &search,
+                               .expr = find_zero_date_test,
+                               .query = check_groups };
+
+    if (check->dialect != RG_SQLITE)
+        visit_query(root, &visitor);
+    return search.keeps_tables;
+}
+
+static bool is_no_membership_test(void *context, struct expr *expr, enum clause clause)
+{
+    (void)context;
+    (void)clause;
+    return !tests_membership(expr);
+}
+
+void pad_sole_tables(struct check *check, struct query *root)
+{
+    struct visitor visitor = { .expr = is_no_membership_test };
+
+    if (check->dialect != RG_MYSQL || visit_query(root, &visitor))
+        return;
+    for (struct source *source = check->tables; source != NULL; source = source->next_table) {
+        struct source_plan *plan = source->guard_plan;
+        if (plan != NULL)
+            plan->padded = plan->fenced && source->owner != root && source->owner->from == source;
+    }
+}
