@@ -58,8 +58,7 @@ static bool is_word_byte(char byte)
     return (lower >= 'a' && lower <= 'z') || (byte >= '0' && byte <= '9') || byte == '_';
 }
 
-/* Errs towards yes: the servers print expressions in too many ways for us to parse them. */
-static bool mentions(const char *expression, const char *column)
+bool mentions(const char *expression, const char *column)
 {
     struct rg_text text = text_of(expression);
     struct rg_text name = text_of(column);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/utf8.h"
-#include "plugin/compiler/steps.h"
+#include "plugin/compiler/server_view.h"
 #include "plugin/guard/table_guard.h"
 #include "plugin/vocabulary/vocabulary.h"
 
@@ -64,6 +64,8 @@ static bool grant_table(struct compiler *compiler, struct grant *grant)
 {
     bool granted = find_table(compiler, grant) && grant_columns(compiler, grant);
 
+    if (granted && grant->stored->table->is_view)
+        guard_server_view(compiler, grant);
     if (grant->rule->filter != NULL)
         granted = grant_filter(compiler, grant, granted);
     return granted && grant_indexes(compiler, grant);

@@ -48,6 +48,9 @@ bool report(struct compiler *compiler, enum rg_finding kind, rg_origin origin, c
 /* Reports the faults of a role that need no catalog to be seen. */
 void check_rules(struct compiler *compiler);
 
+/* Errs towards yes: the servers print expressions in too many ways for us to parse them. */
+bool mentions(const char *expression, const char *column);
+
 /* Fills in the visible columns. False if the rule names one that the table lacks. */
 bool grant_columns(struct compiler *compiler, struct grant *grant);
 /* NULL if the stored table has no such column. */

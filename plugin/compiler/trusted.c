@@ -1,5 +1,6 @@
 #include "plugin/compiler/trusted.h"
 
+#include "plugin/compiler/server_view.h"
 #include "plugin/guard/hints.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/settings.h"
@@ -22,12 +23,10 @@ static bool report_failure(struct trusted_sql *sql)
                   error->hint[0] != '\0' ? ". " : "", error->hint);
 }
 
-bool trusted_start(struct trusted_sql *sql, const char *text, const char *schema)
+void trusted_prepare(struct trusted_sql *sql, const char *text, const char *schema)
 {
     struct compiler *compiler = sql->compiler;
 
-    if (sql->subject == NULL)
-        return false;
     sql->request = (struct rg_request){
         .sql = text_of(text), .schema = schema, .max_rows = RG_NO_LIMIT, .select_limit = RG_NO_LIMIT
     };
@@ -43,6 +42,13 @@ bool trusted_start(struct trusted_sql *sql, const char *text, const char *schema
         .trusted = true,
         .generated_names = FIRST_TRUSTED_NAME,
     };
+}
+
+bool trusted_start(struct trusted_sql *sql, const char *text, const char *schema)
+{
+    if (sql->subject == NULL)
+        return false;
+    trusted_prepare(sql, text, schema);
     return parser_start(&sql->parser, &sql->check) || report_failure(sql);
 }
 
@@ -113,23 +119,38 @@ static bool keep_tables(struct check *check)
     return true;
 }
 
+size_t trusted_survey(struct trusted_sql *sql, struct query *query, struct guard *guard,
+                      bool is_shown)
+{
+    struct survey survey = { .check = &sql->check };
+
+    survey_query(&survey, query);
+
+    unsigned hazards =
+        survey.early | survey.sorting | (is_shown ? 0 : survey.output | survey.grouped);
+    /* The agent cannot choose what the operator's subqueries cost. */
+    guard->hazards |= hazards & ~(unsigned)HAZARD_STALLS;
+    guard->is_ordered |= survey.order_matters || query->order_by != NULL || query->limit != NULL;
+    guard->settings |=
+        isolate_from_settings(&sql->check, query, is_shown && survey.query_count == 1);
+    guard->may_cut |= sql->statement.server_may_cut;
+    return survey.query_count;
+}
+
 bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *guard)
 {
     struct visitor visitor = { .context = sql, .expr = note_comparison };
-    struct survey survey = { .check = &sql->check };
 
     if (query == NULL)
         return report_failure(sql);
     if (sql->check.reads_metadata)
         return report(sql->compiler, RG_FINDING_ERROR, sql->origin,
                       "%s reads information_schema, which cannot be granted", sql->subject);
-    survey_query(&survey, query);
-    /* The agent cannot choose what the operator's subqueries cost. */
-    guard->hazards = (survey.early | survey.sorting) & ~(unsigned)HAZARD_STALLS;
-    guard->is_plain = guard->stored != NULL && survey.query_count == 1 && !guard->stored->is_view;
-    guard->is_ordered = survey.order_matters || query->order_by != NULL || query->limit != NULL;
-    guard->settings = isolate_from_settings(&sql->check, query, survey.query_count == 1);
-    guard->may_cut = sql->statement.server_may_cut;
+
+    size_t query_count = trusted_survey(sql, query, guard, true);
+    guard->is_plain = guard->stored != NULL && query_count == 1 && !guard->stored->is_view;
+    if (!inherit_from_views(sql, query, guard))
+        return false;
     if ((guard->hazards & HAZARD_ERRORS) != 0)
         report(sql->compiler, RG_FINDING_NOTE, sql->origin,
                "%s may fail on some values, so each query computes all of its rows first; plain "

@@ -17,6 +17,13 @@ struct trusted_sql {
     struct parser parser;
 };
 
+/* Readies `check` for the text, and reports nothing. Needs only `compiler` to be set. */
+void trusted_prepare(struct trusted_sql *sql, const char *text, const char *schema);
+/* Adds to `guard` what a bound tree may do on rows that it hides. Unless all of its result
+ * `is_shown`, its select list counts too. Returns how many queries it is made of. */
+size_t trusted_survey(struct trusted_sql *sql, struct query *query, struct guard *guard,
+                      bool is_shown);
+
 /* Set the first three fields and zero the rest. Bare table names are looked for in `schema`. Each
  * of these reports why it fails. */
 MUST_CHECK bool trusted_start(struct trusted_sql *sql, const char *text, const char *schema);

@@ -16,8 +16,8 @@ struct guards {
     unsigned hazards;
     bool all_plain;
     bool any_ordered;
-    bool any_own_sql;
-    bool any_joining_filter;
+    bool any_hides_plan;
+    bool any_telling_order;
 };
 
 static bool is_no_subquery(void *context, struct query *query)
@@ -29,7 +29,8 @@ bool is_flat_select(const struct query *query)
 {
     struct visitor visitor = { .context = (void *)query, .query = is_no_subquery };
 
-    return query->kind == QUERY_SELECT && query->from != NULL && visit_query((struct query *)query, &visitor);
+    return query->kind == QUERY_SELECT && query->from != NULL &&
+           visit_query((struct query *)query, &visitor);
 }
 
 bool is_single_table(const struct query *query)
@@ -54,8 +55,8 @@ static struct guards sum_guards(const struct check *check)
         sum.hazards |= guard->hazards;
         sum.all_plain &= guard->is_plain;
         sum.any_ordered |= guard->is_ordered;
-        sum.any_joining_filter |= has_joining_filter(guard);
-        sum.any_own_sql |= guard_has_own_sql(guard);
+        sum.any_telling_order |= has_joining_filter(guard) || guard->hides_order;
+        sum.any_hides_plan |= guard_has_own_sql(guard) || guard->hides_order;
     }
     return sum;
 }
@@ -162,12 +163,12 @@ bool needs_fences(struct check *check, struct query *query)
         return true;
 
     bool is_steered = sorts_late ? survey.condition_has_indexed_column && !is_one_row
-                                 : survey.condition_has_constant || guards.any_joining_filter;
+                                 : survey.condition_has_constant || guards.any_telling_order;
     /* Even a plan that follows from statistics alone is hidden where that costs nothing. */
     if (!is_steered && sorts_late && !is_one_row && query->order_by != NULL &&
         !survey.order_matters && choose_tie_break(check, query) == TIES_BY_PRIMARY_KEYS)
         break_ties(check, query, TIES_BY_PRIMARY_KEYS);
-    if (!is_steered || !guards.any_own_sql)
+    if (!is_steered || !guards.any_hides_plan)
         return false;
     return guards.any_ordered || !hide_plan(&survey, query, sorts_late);
 }
@@ -212,8 +213,7 @@ bool could_use_index(const struct expr *condition)
                        condition->op == OP_IS_NULL || condition->op == OP_BETWEEN;
 
     for (const struct expr *operand = condition->args; operand != NULL; operand = operand->next) {
-        if (is_list ? could_use_index(operand)
-                    : is_equality && is_indexable(operand))
+        if (is_list ? could_use_index(operand) : is_equality && is_indexable(operand))
             return true;
     }
     return false;

@@ -67,15 +67,15 @@ static void plan_source(struct check *check, const struct query *root, const str
 }
 
 /* The servers plan each arm of a set by itself, and run them in turn. */
-static void fence_selects(struct check *check, struct query *query, bool keeps_tables)
+static void fence_selects(struct check *check, struct query *query)
 {
     for (struct query *arm = query->arms; arm != NULL; arm = arm->next)
-        fence_selects(check, arm, keeps_tables);
+        fence_selects(check, arm);
 
     const struct guard *guard = is_single_table(query) ? query->from->table->guard : NULL;
-    if (guard != NULL && (guard->is_plain || !guard_hides_rows(guard)))
+    if (guard != NULL && guard->is_plain)
         ((struct source_plan *)query->from->guard_plan)->stands_alone = true;
-    else if (!keeps_tables)
+    else
         fence_join(check, query);
 }
 
@@ -153,13 +153,13 @@ bool guard_query(struct check *check, struct query *query)
             guard_has_own_sql(guard) && check->dialect != RG_SQLITE;
         check->statement->server_may_cut |= guard->may_cut;
     }
-    if ((any_mask && !trace_masks(check, query)) || !visit_query(query, &match_finder))
+    if ((any_mask && !trace_masks(check, query)) || !visit_query(query, &match_finder) ||
+        !avoid_wrong_answers(check, query))
         return false;
 
-    bool keeps_tables = avoid_wrong_answers(check, query);
     bool fences = any_hidden_rows && (any_fence(check) || needs_fences(check, query));
-    if (fences || keeps_tables)
-        fence_selects(check, query, keeps_tables);
+    if (fences)
+        fence_selects(check, query);
     for (struct source *source = check->tables; source != NULL; source = source->next_table) {
         if (source->table->guard != NULL)
             plan_source(check, query, source, fences);

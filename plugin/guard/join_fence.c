@@ -74,8 +74,8 @@ static bool is_no_alias(void *context, struct expr *expr, enum clause clause)
 }
 
 /* Adds each operand of the ANDs that cannot fail to `inside`. Others go outside if they may. */
-static void split_condition(struct split *split, struct expr *condition,
-                            struct conjunction *inside, bool may_move)
+static void split_condition(struct split *split, struct expr *condition, struct conjunction *inside,
+                            bool may_move)
 {
     struct survey survey = { .check = split->check };
     struct visitor aliases = { .expr = is_no_alias };

@@ -150,7 +150,8 @@ bool equates_key(const struct expr *condition)
 
     const struct expr *a = condition->args;
     const struct expr *b = a->next;
-    return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN && (is_key_for(a, b) || is_key_for(b, a));
+    return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN &&
+           (is_key_for(a, b) || is_key_for(b, a));
 }
 
 struct join_search {

@@ -3,13 +3,13 @@
 #include "plugin/bind/bind.h"
 #include "plugin/core/directory.h"
 #include "plugin/guard/table_guard.h"
+#include "plugin/guard/zero_dates.h"
 
 struct search {
     struct check *check;
     const struct query *grouped;
     const struct expr *subquery; /* of `grouped`, and computed for each group */
     bool is_correlated;
-    bool keeps_tables;
 };
 
 static bool tests_membership(const struct expr *expr)
@@ -18,33 +18,12 @@ static bool tests_membership(const struct expr *expr)
            (expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0);
 }
 
-static void keep_from_merging(struct search *search, const struct source *source)
+static void keep_from_merging(const struct source *source)
 {
-    search->keeps_tables = true;
     if (source->kind == SOURCE_TABLE && source->table->guard != NULL) {
         struct source_plan *plan = source->guard_plan;
         plan->fenced |= plan->reads_mask || guard_has_own_sql(source->table->guard);
     }
-}
-
-/* In WHERE, a zero in a NOT NULL date counts as NULL. On MySQL it does not through a merged table,
- * and on neither server once an outer join's rows have been stored. */
-static bool find_zero_date_test(void *context, struct expr *expr, enum clause clause)
-{
-    bool is_test =
-        expr->kind == EXPR_OPERATOR
-            ? (expr->op == OP_IS_NULL || expr->op == OP_IS_UNKNOWN)
-            : expr->kind == EXPR_CALL && text_equal(expr->call.name, TEXT("ISNULL"));
-    const struct expr *column = is_test ? expr->args : NULL;
-
-    if (column == NULL || (clause != CLAUSE_WHERE && clause != CLAUSE_ON) ||
-        column->kind != EXPR_COLUMN || column->column.source->kind != SOURCE_TABLE)
-        return true;
-
-    const struct rg_column *declared = column->column.declared;
-    if (!declared->nullable && string_starts_with(declared->data_type, "date"))
-        keep_from_merging(context, column->column.source);
-    return true;
 }
 
 static bool find_outer_reference(void *context, struct expr *expr, enum clause clause)
@@ -54,7 +33,7 @@ static bool find_outer_reference(void *context, struct expr *expr, enum clause c
     (void)clause;
     if (expr->kind == EXPR_COLUMN && expr->column.source->owner == search->grouped) {
         search->is_correlated = true;
-        keep_from_merging(search, expr->column.source);
+        keep_from_merging(expr->column.source);
     } else if (expr->kind == EXPR_ITEM) {
         search->is_correlated |= expr->item->start < search->subquery->start ||
                                  expr->item->start > search->subquery->end;
@@ -127,13 +106,13 @@ static bool check_groups(void *context, struct query *query)
 bool avoid_wrong_answers(struct check *check, struct query *root)
 {
     struct search search = { .check = check };
-    struct visitor visitor = { .context = &search,
-                               .expr = find_zero_date_test,
-                               .query = check_groups };
+    struct visitor visitor = { .context = &search, .query = check_groups };
 
-    if (check->dialect != RG_SQLITE)
+    if (check->dialect != RG_SQLITE) {
         visit_query(root, &visitor);
-    return search.keeps_tables;
+        spell_out_zero_dates(check, root);
+    }
+    return !check->failed;
 }
 
 static bool is_no_membership_test(void *context, struct expr *expr, enum clause clause)

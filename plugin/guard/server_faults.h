@@ -4,9 +4,8 @@
 
 #include "plugin/guard/plan.h"
 
-/* Fences the tables that must not be merged, and refuses what goes wrong either way. Returns
- * whether the statement is right only while each table keeps its own place in FROM. */
-bool avoid_wrong_answers(struct check *check, struct query *root);
+/* Fences the tables that must not be merged, and refuses what goes wrong either way. */
+MUST_CHECK bool avoid_wrong_answers(struct check *check, struct query *root);
 
 /* MySQL 8.4 drops the WHERE of an IN subquery whose only table is one that it computes apart. */
 void pad_sole_tables(struct check *check, struct query *root);

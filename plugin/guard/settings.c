@@ -16,12 +16,15 @@ enum setting {
     AGGREGATE_LENGTH,
     COLLATION,
     SQL_MODE,
+    SETTING_COUNT
 };
 
 enum {
     /* These change how a value is spelt, but not how much it tells. */
     HARMLESS_IN_OUTPUT = 1U << TIME_NAMES | 1U << AGGREGATE_LENGTH,
 };
+
+const unsigned every_setting = (1U << SETTING_COUNT) - 1;
 
 static const char *const setting_names[] = {
     [TIME_ZONE] = "time_zone",
@@ -253,6 +256,7 @@ static bool is_changed(struct check *check, enum setting setting)
 {
     const struct rg_session_action *action = &check->statement->session;
 
+    /* The values of SET STATEMENT are as typed, and a mode has many spellings. */
     for (size_t i = 0; i < action->assignment_count; i++) {
         if (text_equal(action->assignments[i].name, text_of(setting_names[setting])))
             return true;

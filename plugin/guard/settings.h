@@ -5,6 +5,8 @@
 #include "plugin/core/check.h"
 #include "plugin/syntax/tree.h"
 
+extern const unsigned every_setting;
+
 /* Takes a bound filter or view, and frees its strings from the connection's character set. Returns
  * the set of other settings that it depends on. */
 unsigned isolate_from_settings(struct check *check, struct query *query, bool is_one_select);

@@ -305,6 +305,8 @@ unsigned hazards_of_comparison(const struct check *check, struct operand a, stru
         return hazards_with_text(a, b.shape.type);
     if (b.shape.type == TYPE_TEXT)
         return hazards_with_text(b, a.shape.type);
+    if (high == TYPE_DATE && b.expr->kind == EXPR_NUMBER && text_equal(b.expr->text, TEXT("0")))
+        return HAZARD_WARNS;
     return low == TYPE_INTEGER && high == TYPE_OPAQUE ? HAZARD_WARNS : HAZARD_FAILS;
 }
 

@@ -62,7 +62,7 @@ static struct shape column_shape(struct survey *survey, const struct expr *expr)
     }
     if (survey->in_condition && !survey->condition_has_indexed_column)
         survey->condition_has_indexed_column = column_is_indexed(expr);
-    if (source->table->guard != NULL && source->table->guard->view != NULL)
+    if (source->table->guard != NULL && source->table->guard->view_columns != NULL)
         return source->table->guard->view_columns[expr->column.index];
     return shape_of_column(survey->check->dialect, expr->column.declared);
 }

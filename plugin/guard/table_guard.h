@@ -30,7 +30,7 @@ struct guard {
 
     /* A curated view. */
     const struct query *view;
-    const struct shape *view_columns;
+    const struct shape *view_columns; /* of a view of the server's too, if we can follow it */
 
     /* Of the filter or the view. */
     unsigned hazards;     /* of enum hazard: what it may do on a row that it hides */
@@ -39,6 +39,8 @@ struct guard {
     bool is_ordered;      /* the order in which it yields rows is part of its meaning */
     bool reads_concealed; /* it reads values that differ between visible rows and are not shown */
     bool may_cut;
+    /* A view of the server's, of which the rule conceals a part. It takes no index hints. */
+    bool hides_order;
 
     /* The server computes something from hidden or masked values, and may quote them. */
     bool computes_hidden;
@@ -49,7 +51,7 @@ static inline bool guard_has_own_sql(const struct guard *guard)
     return guard != NULL && (guard->filter != NULL || guard->view != NULL);
 }
 
-/* We cannot tell what a view of the server's leaves out, so it counts too. */
+/* What a view of the server's leaves out counts as hidden too. */
 static inline bool guard_hides_rows(const struct guard *guard)
 {
     return guard_has_own_sql(guard) || (guard != NULL && guard->stored->is_view);

@@ -363,7 +363,8 @@ static void trace_select(struct check *check, struct query *query)
     allow_each(check, query->where, TAINT_NONE, "in a condition");
     trace_group_keys(check, query);
     allow_each(check, query->having, TAINT_NONE, "in a condition");
-    allow_each(check, query->windows, TAINT_NONE, "in a window");
+    for (const struct expr *window = query->windows; window != NULL; window = window->next)
+        trace_window(check, window);
 }
 
 static bool adds_no_plain_value(const struct query *query, const struct item *item)

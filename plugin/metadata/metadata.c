@@ -105,8 +105,7 @@ static void refuse_telling_plan(struct check *check, bool is_detailed)
     for (const struct source *source = check->tables; source != NULL; source = source->next_table) {
         const struct directory_table *entry = source->table;
 
-        if (entry->guard != NULL || entry->table->is_view || entry->hides_indexes ||
-            (is_detailed && entry->hides_columns))
+        if (entry->guard != NULL || entry->hides_indexes || (is_detailed && entry->hides_columns))
             check_fail(check, source->start, RG_REFUSED,
                        "EXPLAIN is not allowed on '%s', which is a view or has hidden data",
                        entry->table->name);

@@ -40,6 +40,18 @@ static void print_columns(struct printer *printer, const struct source *source)
         print_sql(printer, "1");
 }
 
+static void print_sort_by_columns(struct printer *printer, const struct source *source)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < source->table->table->column_count; i++) {
+        if (!source->used[i])
+            continue;
+        print_sql(printer, count > 0 ? ", " : " ORDER BY ");
+        buffer_append_uint(printer->out, ++count);
+    }
+}
+
 static void print_stored_rows(struct printer *printer, const struct source *source)
 {
     const struct guard *guard = source->table->guard;
@@ -62,6 +74,8 @@ static void print_stored_rows(struct printer *printer, const struct source *sour
         print_sql(printer, i > 0 ? ", " : " ORDER BY ");
         print_stored_column(printer, guard, plan->sorted_by->parts[i].column);
     }
+    if (plan->fenced && guard->hides_order)
+        print_sort_by_columns(printer, source);
 }
 
 void print_guarded(struct printer *printer, const struct source *source)
@@ -87,7 +101,9 @@ void print_guarded(struct printer *printer, const struct source *source)
         print_stored_rows(printer, source);
     }
     if (plan->fenced)
-        print_sql(printer, printer->flavor == RG_SQLITE ? " LIMIT " SQLITE_FENCE_LIMIT " OFFSET " SQLITE_FENCE_OFFSET : " LIMIT " FENCE_LIMIT);
+        print_sql(printer, printer->flavor == RG_SQLITE ? " LIMIT " SQLITE_FENCE_LIMIT
+                                                          " OFFSET " SQLITE_FENCE_OFFSET
+                                                        : " LIMIT " FENCE_LIMIT);
     print_sql(printer, ") AS ");
     print_source_alias(printer, source);
     if (plan->padded)

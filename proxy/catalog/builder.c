@@ -78,6 +78,23 @@ void builder_set_version(struct builder *builder, enum rg_flavor flavor, const c
     }
 }
 
+bool builder_wants(const struct builder *builder, const char *schema, const char *table)
+{
+    const struct scope *scope = builder->request->scope;
+    const struct scope *of_views = &builder->of_views;
+
+    if (scope_has_table(scope, schema, table))
+        return true;
+    /* SQLite's views need not name the schema. */
+    return of_views->words.count > 0 && scope_has_name(of_views, table) &&
+           (scope_has_schema(scope, schema) || scope_has_name(of_views, schema));
+}
+
+void builder_follow_view(struct builder *builder, const char *definition)
+{
+    builder->failed |= !scope_add_words(&builder->of_views, definition);
+}
+
 static void add_schema(struct builder *builder, const char *const *row)
 {
     struct rg_catalog *contents = &builder->catalog->contents;
@@ -250,7 +267,9 @@ static bool add_table_part(struct builder *builder, enum row_kind kind, const ch
 
     if (table == NULL)
         return false;
-    if (kind == COLUMN_ROW)
+    if (kind == VIEW_ROW)
+        table->definition = keep(builder, row[2]);
+    else if (kind == COLUMN_ROW)
         add_column(builder, table, row + 3);
     else if (kind == INDEX_ROW)
         add_index_part(builder, table, row + 2);
@@ -279,7 +298,7 @@ static bool add_row(struct builder *builder, enum row_kind kind, const char *con
         add_variable(builder, row);
         return true;
     case TABLE_ROW:
-        if (row[1] == NULL || !scope_has_table(scope, row[0], row[1]))
+        if (row[1] == NULL || !builder_wants(builder, row[0], row[1]))
             return false;
         add_table(builder, row);
         return true;
@@ -326,6 +345,7 @@ bool builder_finish(struct builder *builder)
     bool complete = !builder->failed && !builder->scratch.failed && !builder->catalog->arena.failed;
     map_free(&builder->tables);
     map_free(&builder->strings);
+    scope_free(&builder->of_views);
     arena_free(&builder->scratch);
     buffer_free(&builder->key);
     return complete;

@@ -16,6 +16,7 @@ enum row_kind {
     VARIABLE_ROW,  /* name, value */
     /* The others start with the schema and the table. */
     TABLE_ROW,       /* is_view, engine, collation, comment */
+    VIEW_ROW,        /* definition */
     COLUMN_ROW,      /* position; then the fields of struct rg_column up to `generated` */
     INDEX_ROW,       /* name, type, unique, ignored, partial, clustered, sqlite_name; and of one
                         part: column, prefix_length, descending, position */
@@ -32,8 +33,9 @@ struct builder {
     const struct catalog_request *request;
 
     struct arena scratch;
-    struct map tables;  /* of struct rg_table, by schema and name */
-    struct map strings; /* most types and collations repeat */
+    struct map tables;     /* of struct rg_table, by schema and name */
+    struct map strings;    /* most types and collations repeat */
+    struct scope of_views; /* the words of the views in scope */
     struct buffer key;
     bool failed;
 };
@@ -41,6 +43,10 @@ struct builder {
 void builder_set_connected(const struct builder *builder, bool connected);
 /* From text such as "10.11.19-MariaDB". */
 void builder_set_version(struct builder *builder, enum rg_flavor flavor, const char *version);
+/* Whether the table is in scope, or may be read by a view that is. */
+bool builder_wants(const struct builder *builder, const char *schema, const char *table);
+/* Widens the scope to what a view may read. Do so for all views before adding any table. */
+void builder_follow_view(struct builder *builder, const char *definition);
 /* Copies the row, unless it is out of scope. NULL fields are SQL's NULL. */
 void builder_add(struct builder *builder, enum row_kind kind, const char *const *row,
                  size_t field_count);

@@ -46,22 +46,41 @@ static void gather(struct buffer *tables, const struct scope *scope,
     }
 }
 
+/* The tables that the scope names, those that their views read, and so on. */
+static bool gather_all(struct buffer *tables, struct scope *scope, const struct table_index *index)
+{
+    size_t known = 0;
+
+    do {
+        const char *word = NULL;
+        size_t cursor = 0;
+
+        known = scope->words.count;
+        buffer_clear(tables);
+        gather(tables, scope, index->unworded);
+        while ((word = map_next(&scope->words, &cursor)) != NULL)
+            gather(tables, scope, map_get(&index->by_word, text_of(word)));
+        for (size_t at = 0; !tables->failed && at < tables->len; at += sizeof(struct rg_table)) {
+            struct rg_table table;
+            memcpy(&table, buffer_text(tables).data + at, sizeof table);
+            if (!scope_add_words(scope, table.definition))
+                return false;
+        }
+    } while (scope->words.count > known);
+    return !tables->failed;
+}
+
 const struct rg_catalog *catalog_excerpt(const struct table_index *index,
                                          const struct rg_role *role, struct arena *arena)
 {
     struct rg_catalog *excerpt = ARENA_NEW(arena, struct rg_catalog);
     struct scope scope = { 0 };
     struct buffer tables = { 0 };
-    bool complete = excerpt != NULL && scope_add_role(&scope, role);
-    const char *word = NULL;
-    size_t cursor = 0;
-
-    gather(&tables, &scope, index->unworded);
-    while ((word = map_next(&scope.words, &cursor)) != NULL)
-        gather(&tables, &scope, map_get(&index->by_word, text_of(word)));
+    bool complete =
+        excerpt != NULL && scope_add_role(&scope, role) && gather_all(&tables, &scope, index);
 
     struct rg_table *kept = arena_alloc(arena, tables.len);
-    complete = complete && kept != NULL && !tables.failed;
+    complete = complete && kept != NULL;
     if (complete) {
         *excerpt = *index->catalog;
         excerpt->tables = memcpy(kept, buffer_text(&tables).data, tables.len);

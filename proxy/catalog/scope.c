@@ -70,7 +70,7 @@ struct rg_text scope_word(const char *name, char folded[MAX_WORD_BYTES])
     return name[len] == '\0' && len <= MAX_WORD_BYTES ? fold(name, len, folded) : text_of(NULL);
 }
 
-static bool may_be_named(const struct scope *scope, const char *name)
+bool scope_has_name(const struct scope *scope, const char *name)
 {
     char folded[MAX_WORD_BYTES];
     struct rg_text word = scope_word(name, folded);
@@ -80,12 +80,12 @@ static bool may_be_named(const struct scope *scope, const char *name)
 
 bool scope_has_schema(const struct scope *scope, const char *schema)
 {
-    return scope->all_schemas || may_be_named(scope, schema);
+    return scope->all_schemas || scope_has_name(scope, schema);
 }
 
 bool scope_has_table(const struct scope *scope, const char *schema, const char *table)
 {
-    return scope_has_schema(scope, schema) && (scope->all_tables || may_be_named(scope, table));
+    return scope_has_schema(scope, schema) && (scope->all_tables || scope_has_name(scope, table));
 }
 
 void scope_free(struct scope *scope)

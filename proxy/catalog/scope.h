@@ -27,6 +27,7 @@ MUST_CHECK bool scope_add_datasource(struct scope *scope, const struct settings 
 /* `name` in lower case, or absent if it is not one plain word. Such a name could be quoted or
  * folded in ways that we do not follow, so every scope has it. */
 struct rg_text scope_word(const char *name, char folded[MAX_WORD_BYTES]);
+bool scope_has_name(const struct scope *scope, const char *name);
 bool scope_has_schema(const struct scope *scope, const char *schema);
 bool scope_has_table(const struct scope *scope, const char *schema, const char *table);
 void scope_free(struct scope *scope);

@@ -102,7 +102,7 @@ static void list_name(struct survey *survey, struct name_list *list, const char 
 static void take_table_name(struct survey *survey, const char *const *row, size_t field_count)
 {
     if (field_count == 2 && row[0] != NULL && row[1] != NULL &&
-        scope_has_table(survey->builder->request->scope, row[0], row[1])) {
+        builder_wants(survey->builder, row[0], row[1])) {
         list_name(survey, &survey->schemas, row[0]);
         list_name(survey, &survey->tables, row[1]);
     }
@@ -140,7 +140,8 @@ struct table_query {
 };
 
 /* MariaDB tests the names before it opens a table, which is where its time goes. */
-static bool read_tables_view(struct survey *survey, const struct table_query *query)
+static bool read_tables_view(struct survey *survey, const struct table_query *query,
+                             row_handler *handle)
 {
     struct buffer *sql = &survey->sql;
 
@@ -154,7 +155,36 @@ static bool read_tables_view(struct survey *survey, const struct table_query *qu
         buffer_printf(sql, " AND %s", query->condition);
     if (query->order != NULL && !survey->mariadb)
         buffer_printf(sql, " ORDER BY %s", query->order);
-    return read_rows(survey, query->kind, buffer_string(sql)) && saw_every_table(survey);
+    survey->kind = query->kind;
+    return for_each_row(survey, buffer_string(sql), handle) && saw_every_table(survey);
+}
+
+static const struct table_query views_query = { VIEW_ROW,          "VIEWS", "TABLE_SCHEMA",
+                                                "VIEW_DEFINITION", NULL,    NULL };
+
+static void follow_view(struct survey *survey, const char *const *row, size_t field_count)
+{
+    if (field_count == 3 && row[0] != NULL && row[1] != NULL &&
+        builder_wants(survey->builder, row[0], row[1]))
+        builder_follow_view(survey->builder, row[2]);
+}
+
+/* Those in scope, those that their views read, and so on. */
+static bool list_tables(struct survey *survey)
+{
+    const struct map *words = &survey->builder->of_views.words;
+    size_t known = 0;
+
+    do {
+        known = words->count;
+        if (!for_each_row(survey,
+                          "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES "
+                          "WHERE TABLE_SCHEMA NOT IN " SYSTEM_SCHEMAS,
+                          take_table_name) ||
+            (survey->tables.seen.count > 0 && !read_tables_view(survey, &views_query, follow_view)))
+            return false;
+    } while (words->count > known);
+    return true;
 }
 
 #define INDEX_FIELDS(ignored)                                                                  \
@@ -175,6 +205,7 @@ static bool read_tables(struct survey *survey)
     const struct table_query queries[] = {
         { TABLE_ROW, "TABLES", "TABLE_SCHEMA",
           "TABLE_TYPE = 'VIEW', ENGINE, TABLE_COLLATION, TABLE_COMMENT", NULL, NULL },
+        views_query,
         { COLUMN_ROW, "COLUMNS", "TABLE_SCHEMA",
           "ORDINAL_POSITION, COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, CHARACTER_SET_NAME, "
           "COLLATION_NAME, COLUMN_DEFAULT, EXTRA, GENERATION_EXPRESSION, COLUMN_COMMENT, "
@@ -192,13 +223,10 @@ static bool read_tables(struct survey *survey)
           "CONSTRAINT_NAME, UNIQUE_CONSTRAINT_NAME, UPDATE_RULE, DELETE_RULE", NULL, NULL },
     };
 
-    if (!for_each_row(survey,
-                      "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES "
-                      "WHERE TABLE_SCHEMA NOT IN " SYSTEM_SCHEMAS,
-                      take_table_name))
+    if (!list_tables(survey))
         return false;
     for (size_t i = 0; i < COUNT_OF(queries) && survey->tables.seen.count > 0; i++) {
-        if (!read_tables_view(survey, &queries[i]))
+        if (!read_tables_view(survey, &queries[i], add_to_catalog))
             return false;
     }
     return true;

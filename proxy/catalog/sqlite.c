@@ -28,6 +28,7 @@ static const struct {
     enum row_kind kind;
     const char *sql;
 } part_queries[] = {
+    { VIEW_ROW, "SELECT 'main', ?1, sql FROM sqlite_schema WHERE type = 'view' AND name = ?1" },
     /* A virtual table's hidden columns are its arguments: `docs = 'word'` searches every column. */
     { COLUMN_ROW,
       "SELECT 'main', ?1, cid, name, IIF(type = '', 'BLOB', type), "
@@ -89,12 +90,35 @@ static bool read_tables(struct builder *builder, sqlite3_stmt *tables, sqlite3_s
 
     while ((status = sqlite3_step(tables)) == SQLITE_ROW) {
         const char *name = (const char *)sqlite3_column_text(tables, 1);
-        if (name == NULL || !scope_has_table(builder->request->scope, "main", name))
+        if (name == NULL || !builder_wants(builder, "main", name))
             continue;
         add_current_row(builder, TABLE_ROW, tables);
         if (!read_parts(builder, tables, parts))
             return false;
     }
+    return status == SQLITE_DONE;
+}
+
+/* Widens the scope to the tables that its views read, and so on. */
+static bool follow_views(struct builder *builder, sqlite3 *db)
+{
+    sqlite3_stmt *views = NULL;
+    size_t known = 0;
+    int status = sqlite3_prepare_v2(db, "SELECT name, sql FROM sqlite_schema WHERE type = 'view'",
+                                    -1, &views, NULL);
+
+    if (status != SQLITE_OK)
+        return false;
+    do {
+        known = builder->of_views.words.count;
+        while ((status = sqlite3_step(views)) == SQLITE_ROW) {
+            const char *name = (const char *)sqlite3_column_text(views, 0);
+            if (name != NULL && builder_wants(builder, "main", name))
+                builder_follow_view(builder, (const char *)sqlite3_column_text(views, 1));
+        }
+        sqlite3_reset(views);
+    } while (status == SQLITE_DONE && builder->of_views.words.count > known);
+    sqlite3_finalize(views);
     return status == SQLITE_DONE;
 }
 
@@ -110,7 +134,7 @@ static bool read_database(struct builder *builder, sqlite3 *db, struct rg_error 
 
     for (size_t i = 0; read && i < COUNT_OF(parts); i++)
         read = sqlite3_prepare_v2(db, part_queries[i].sql, -1, &parts[i], NULL) == SQLITE_OK;
-    if (!read || !read_tables(builder, tables, parts))
+    if (!read || !follow_views(builder, db) || !read_tables(builder, tables, parts))
         read = error_set(error, RG_UNAVAILABLE, "cannot read %s: %s",
                          builder->request->datasource->sqlite, sqlite3_errmsg(db));
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -162,6 +162,11 @@ def test_a_views_limit_comes_before_the_agents_conditions(eu):
     assert ids(eu, "WITH own AS (SELECT 2 AS id) SELECT id FROM latest") == [3]
 
 
+def test_a_views_cte_is_not_taken_for_the_agents(eu):
+    for recursive in "", "RECURSIVE":
+        assert ids(eu, f"WITH {recursive} own AS (SELECT id FROM latest) SELECT id FROM own") == [3]
+
+
 def test_names_and_attributes_stay_values(connect):
     for place in range(len(ODD_REGIONS)):
         with connect(f"odd{place}", collation=8) as client:

@@ -95,6 +95,14 @@ def test_no_setting_changes_what_a_view_shows(connect, place):
             assert client.execute(prepared, check=False).error.number == 1227
 
 
+@pytest.mark.only("mariadb")
+def test_nor_does_a_mode_for_one_statement_in_any_spelling(connect):
+    with connect() as client:
+        for mode in "'no_unsigned_subtraction'", "'TRADITIONAL'":
+            error = ask(client, f"SET STATEMENT sql_mode = {mode} FOR SELECT * FROM v4").error
+            assert "default sql_mode" in error.message
+
+
 @on_servers
 def test_views_that_a_setting_cannot_change_stay_readable(connect):
     with connect(collation=8) as client:

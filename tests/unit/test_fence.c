@@ -1,6 +1,5 @@
 /* Which statements are fenced, and what is added to those that are not. */
-#include "tests/support/sample.h"
-#include "tests/support/unit.h"
+#include "tests/support/sample_fixture.h"
 
 #define TABLES                                                                       \
     "s o id:int c:int n:int big:bigint total:decimal ratio:double body:varchar"      \
@@ -12,22 +11,6 @@
     "s p id:int name:varchar email:varchar:email\n"
 
 #define FENCE " LIMIT 18446744073709551615"
-
-static int open_sample(void **state)
-{
-    struct sample *sample = test_calloc(1, sizeof *sample);
-
-    sample->catalog = (struct rg_catalog){ .flavor = RG_MYSQL, .version = 80400 };
-    *state = sample;
-    return !sample_open(sample, TABLES);
-}
-
-static int close_sample(void **state)
-{
-    sample_close(*state);
-    test_free(*state);
-    return 0;
-}
 
 static void expect_printed(struct sample *sample, const char *sql, const char *part, bool wanted)
 {
@@ -134,6 +117,51 @@ static void test_only_safe_conditions_enter_the_fence(void **state)
     expect_printed(*state, "SELECT n FROM o WHERE id > 2 AND n = EXP(1)", "'agent')" FENCE, true);
     expect_printed(*state, "SELECT n FROM o, p WHERE o.id > 2 AND EXP(n)", "'agent')" FENCE, true);
     expect_printed(*state, "SELECT o FROM d WHERE id = 2 AND EXP(o)", "AND (`id` = 2)", false);
+    expect_printed(*state, "SELECT n FROM o WHERE id > 2 AND EXP(n) GROUP BY n HAVING n = 1",
+                   "'agent')" FENCE, true);
+    expect_printed(*state, "SELECT 1 UNION ALL SELECT n FROM o WHERE id > 2",
+                   "AND (`id` > 2) ORDER BY `o`.`id`" FENCE, true);
+}
+
+static void test_a_join_is_fenced_as_a_whole(void **state)
+{
+    static const char *const queries[] = {
+        "SELECT name FROM c JOIN o ON o.c = c.id WHERE city = 4 AND EXP(n) > 1",
+        "SELECT name FROM c JOIN o ON o.c = c.id AND EXP(n) > 1 AND city = 4",
+        "SELECT GROUP_CONCAT(name) FROM c, o WHERE o.c = c.id AND city = 4",
+        "SELECT big * big FROM c LEFT JOIN o ON o.c = c.id WHERE city = 4 LIMIT 1",
+        "SELECT 1 UNION ALL SELECT o.id FROM c JOIN o ON o.c = c.id WHERE city = 4",
+        "SELECT d.id FROM d JOIN o ON o.id = d.o WHERE n = 4 AND EXP(n) > 1",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        expect_printed(*state, queries[i], FENCE ") AS `joined", true);
+        expect_printed(*state, queries[i], "'agent')" FENCE, false);
+    }
+    expect_printed(*state, queries[0], "WHERE `c`.`city` = 4 ORDER BY `o`.`id`" FENCE, true);
+}
+
+static void test_a_join_whose_fence_could_tell_is_fenced_by_table(void **state)
+{
+    static const char *const queries[] = {
+        /* What is outside has a plan to choose. */
+        "SELECT name FROM c JOIN o ON o.c = c.id WHERE city = 4 AND n = EXP(big)",
+        "SELECT n FROM c JOIN o ON o.c = c.id WHERE city = 4 AND EXP(n) GROUP BY n HAVING n = 1",
+        "SELECT name FROM c JOIN o ON o.c = c.id WHERE city = 4 AND n IN (SELECT id FROM p)",
+        /* The server skips the constant if it knows that the fence is empty. */
+        "SELECT name FROM c JOIN o ON o.c = c.id WHERE o.id = 4 AND n > EXP(1000)",
+        /* What can fail has to stay inside. */
+        "SELECT name FROM c LEFT JOIN o ON o.c = c.id AND EXP(n) WHERE city = 4",
+        "SELECT p.id FROM p LEFT JOIN (c JOIN o ON o.c = c.id AND EXP(n)) ON p.id = o.n"
+        " WHERE p.id = 4",
+        /* Nothing bounds it. */
+        "SELECT name FROM c JOIN o ON o.n = c.city WHERE city = 4 AND EXP(n)",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        expect_printed(*state, queries[i], FENCE, true);
+        expect_printed(*state, queries[i], "joined", false);
+    }
 }
 
 static void test_an_order_that_a_plan_could_change_is_made_total(void **state)
@@ -154,19 +182,19 @@ static void test_a_cte_may_read_itself_or_be_unread(void **state)
     expect_printed(*state, "WITH e AS (SELECT id FROM o WHERE n = 1) SELECT 1", FENCE, false);
 }
 
-#define WITH_SAMPLE(test) cmocka_unit_test_setup_teardown(test, open_sample, close_sample)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WITH_SAMPLE(test_ordinary_queries_are_not_fenced),
-        WITH_SAMPLE(test_what_could_tell_of_a_hidden_row_is_fenced),
-        WITH_SAMPLE(test_an_order_that_cannot_be_made_total_is_fenced),
-        WITH_SAMPLE(test_a_condition_that_can_fail_or_reads_a_mask_stays_outside),
-        WITH_SAMPLE(test_bytes_as_a_parameter_are_fenced),
-        WITH_SAMPLE(test_only_safe_conditions_enter_the_fence),
-        WITH_SAMPLE(test_an_order_that_a_plan_could_change_is_made_total),
-        WITH_SAMPLE(test_a_cte_may_read_itself_or_be_unread),
+        WITH_SAMPLE(test_ordinary_queries_are_not_fenced, TABLES),
+        WITH_SAMPLE(test_what_could_tell_of_a_hidden_row_is_fenced, TABLES),
+        WITH_SAMPLE(test_an_order_that_cannot_be_made_total_is_fenced, TABLES),
+        WITH_SAMPLE(test_a_condition_that_can_fail_or_reads_a_mask_stays_outside, TABLES),
+        WITH_SAMPLE(test_bytes_as_a_parameter_are_fenced, TABLES),
+        WITH_SAMPLE(test_only_safe_conditions_enter_the_fence, TABLES),
+        WITH_SAMPLE(test_a_join_is_fenced_as_a_whole, TABLES),
+        WITH_SAMPLE(test_a_join_whose_fence_could_tell_is_fenced_by_table, TABLES),
+        WITH_SAMPLE(test_an_order_that_a_plan_could_change_is_made_total, TABLES),
+        WITH_SAMPLE(test_a_cte_may_read_itself_or_be_unread, TABLES),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

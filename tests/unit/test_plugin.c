@@ -1,27 +1,10 @@
 /* The plugin's interface: statements, placeholders, roles' functions, and the limits on a shape. */
-#include "tests/support/sample.h"
-#include "tests/support/unit.h"
+#include "tests/support/sample_fixture.h"
 
 #include "common/buffer.h"
 #include "plugin/syntax/limits.h"
 
 #define TABLES "s t a:int b:int c:varchar\ns u a:int d:int\n"
-
-static int open_sample(void **state)
-{
-    struct sample *sample = test_calloc(1, sizeof *sample);
-
-    sample->catalog = (struct rg_catalog){ .flavor = RG_MYSQL, .version = 80400 };
-    *state = sample;
-    return !sample_open(sample, TABLES);
-}
-
-static int close_sample(void **state)
-{
-    sample_close(*state);
-    test_free(*state);
-    return 0;
-}
 
 static const struct rg_statement *approved(struct sample *sample, const char *sql)
 {
@@ -241,20 +224,18 @@ static void test_memory_is_linear_and_given_back(void **state)
     }
 }
 
-#define WITH_SAMPLE(test) cmocka_unit_test_setup_teardown(test, open_sample, close_sample)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WITH_SAMPLE(test_a_request_is_cut_into_statements),
-        WITH_SAMPLE(test_placeholders_are_counted_outside_strings),
+        WITH_SAMPLE(test_a_request_is_cut_into_statements, TABLES),
+        WITH_SAMPLE(test_placeholders_are_counted_outside_strings, TABLES),
         cmocka_unit_test(test_the_strict_profile_takes_a_plain_select),
         cmocka_unit_test(test_a_denial_spares_the_operators_own_sql),
         cmocka_unit_test(test_wrong_lists_of_functions_are_errors),
-        WITH_SAMPLE(test_no_recursion_is_unbounded),
-        WITH_SAMPLE(test_the_stated_limits_are_exact),
-        WITH_SAMPLE(test_height_adds_up_across_subqueries),
-        WITH_SAMPLE(test_memory_is_linear_and_given_back),
+        WITH_SAMPLE(test_no_recursion_is_unbounded, TABLES),
+        WITH_SAMPLE(test_the_stated_limits_are_exact, TABLES),
+        WITH_SAMPLE(test_height_adds_up_across_subqueries, TABLES),
+        WITH_SAMPLE(test_memory_is_linear_and_given_back, TABLES),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

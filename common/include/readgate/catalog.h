@@ -83,6 +83,7 @@ struct rg_table {
     const char *engine;
     const char *collation;
     const char *comment;
+    const char *definition; /* a view's SQL, if the database shows it; never in a visible catalog */
     const struct rg_column *columns; /* in the table's order */
     size_t column_count;
     const struct rg_index *indexes;

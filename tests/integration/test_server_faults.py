@@ -1,0 +1,97 @@
+"""SQL that the servers answer wrongly once a table is a derived one is mended, or refused."""
+import random
+
+import pytest
+
+from harness import Gateway, agent, role
+from harness.raw import raw_connect
+from stores import ask, open_stores
+
+# One table of each kind of guard, with the same rows.
+RULES = {"filtered": {"filter": "id > 0"}, "masked": {"masks": [{"column": "pin", "kind": "redact"}]}}
+COLUMNS = ["id", "a", "b", "s", "day", "moment", "pin"]
+GROUPS = "(SELECT a, MIN(b) AS least, COUNT(pin) AS pins FROM {t} GROUP BY a, s LIMIT 999) t"
+
+
+def table_script(name, count):
+    rng = random.Random(count)
+    rows = ", ".join(f"({row}, {rng.randrange(6)}, {rng.randrange(9)}, '{rng.randrange(9)}',"
+                     f" '{day}', '{day}', 'x')"
+                     for row in range(1, count + 1)
+                     for day in [rng.choice(["0000-00-00", "2024-01-01"])])
+    return (f"CREATE TABLE {name} (id INT PRIMARY KEY, a INT, b INT, s VARCHAR(9),"
+            " day DATE NOT NULL, moment DATETIME NOT NULL, pin VARCHAR(9), KEY (a));"
+            f" INSERT INTO {name} VALUES {rows}")
+
+
+@pytest.fixture(scope="module")
+def store(flavour, server_of, tmp_path_factory):
+    tables = [table_script("few", 6), *(table_script(name, 30) for name in RULES)]
+    with open_stores(flavour, server_of, tmp_path_factory) as stores:
+        yield stores.new(";".join(["SET sql_mode = ''", *tables]))
+
+
+@pytest.fixture(scope="module")
+def client(store):
+    tables = [{"schema": store.schema, "table": name, "columns": COLUMNS, **rule}
+              for name, rule in {**RULES, "few": {}}.items()]
+    with (Gateway({"datasources": [store.source], "agents": [agent()],
+                   "roles": [role(*tables, datasource=store.name)]}) as gateway,
+          raw_connect(gateway, store.schema) as connected):
+        connected.query("SET sql_mode = ''")
+        store.client.query("SET sql_mode = ''")
+        yield connected
+
+
+def assert_answer(client, store, sql, reference):
+    expected = sorted(store.rows(reference), key=repr)
+    assert sorted(client.query(sql).rows, key=repr) == expected != []
+
+
+@pytest.mark.parametrize("table", RULES)
+@pytest.mark.parametrize("sql", [
+    "SELECT id, pin IS NULL FROM {t} WHERE day IS NULL",
+    "SELECT id, pin IS NULL FROM {t} WHERE ISNULL(moment) OR id = 1",
+    "SELECT id, pin IS NULL FROM {t} WHERE day IS NOT NULL",
+    "SELECT id, pin IS NULL FROM {t} WHERE NOT (moment IS NOT NULL OR id = 9)",
+    "SELECT id, pin IS NULL FROM {t} WHERE NOT day IS NULL AND EXP(b)",
+    "SELECT t.id, t.pin IS NULL FROM few JOIN {t} t ON t.day IS NULL OR t.id = 1 AND EXP(t.b)",
+    "SELECT x.* FROM (SELECT day, pin IS NULL, id FROM {t}) x WHERE day IS NULL OR id = 1",
+    "SELECT id, pin IS NULL, day IS NULL FROM {t}",
+    "SELECT t.id, t.pin IS NULL FROM few LEFT JOIN {t} t ON t.id = few.b WHERE t.moment IS NULL",
+    "SELECT t.id, t.pin IS NULL FROM {t} t LEFT JOIN few ON few.id = t.b"
+    " WHERE t.id > 2 AND (few.day IS NULL OR EXP(t.b) < 0)",
+])
+def test_a_zero_in_a_not_null_date_is_found_as_the_server_finds_it(client, store, table, sql):
+    assert_answer(client, store, sql.format(t=table), sql.format(t=table))
+
+
+@pytest.mark.parametrize("table", RULES)
+@pytest.mark.parametrize("subquery", ["(SELECT u.b FROM few u WHERE u.a = t.a AND u.id = 2)",
+                                      "EXISTS (SELECT 1 FROM few u WHERE u.a = t.a AND u.id = 2)"])
+def test_a_groups_subquery_sees_that_group(client, store, table, subquery):
+    groups = GROUPS.format(t=table)
+    assert_answer(client, store,
+                  f"SELECT a, MIN(b) + {subquery}, COUNT(pin) FROM {table} t GROUP BY t.a, t.s",
+                  f"SELECT a, least + {subquery}, pins FROM {groups}")
+    assert_answer(client, store,
+                  f"SELECT a, COUNT(pin) FROM {table} t GROUP BY t.a, t.s"
+                  f" HAVING MIN(b) + {subquery} > 3",
+                  f"SELECT a, pins FROM {groups} WHERE least + {subquery} > 3")
+
+
+@pytest.mark.parametrize("test, is_refused_by", [
+    ("IN (SELECT b FROM few)", ["mariadb"]), ("<> ALL (SELECT id FROM few)", ["mariadb"]),
+    (">= ALL (SELECT b FROM few)", []),
+    ("IN (SELECT b FROM few WHERE few.a <> t.a)", ["mariadb", "mysql"]),
+    ("> ANY (SELECT b FROM few WHERE few.a <> t.a)", ["mariadb", "mysql"]),
+])
+def test_a_test_of_a_group_against_a_subquery_is_right_or_refused(client, store, flavour, test,
+                                                                  is_refused_by):
+    sql = f"SELECT a, MIN(b) {test} FROM filtered t GROUP BY t.a, t.s"
+    advised = f"SELECT a, least {test} FROM {GROUPS.format(t='filtered')}"
+    if flavour in is_refused_by:
+        assert "Group in a derived table" in ask(client, sql).error.message
+    else:
+        assert_answer(client, store, sql, advised)
+    assert_answer(client, store, advised.replace(" LIMIT 999", ""), advised)
