@@ -1,9 +1,17 @@
 # What is installed beside the program and its plugin, and the Debian package.
 
+function(install_compressed source name destination)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+    execute_process(COMMAND gzip --best --no-name --stdout ${PROJECT_SOURCE_DIR}/${source}
+        OUTPUT_FILE ${PROJECT_BINARY_DIR}/${name}.gz COMMAND_ERROR_IS_FATAL ANY)
+    install(FILES ${PROJECT_BINARY_DIR}/${name}.gz DESTINATION ${destination})
+endfunction()
+
 install(DIRECTORY common/include/readgate TYPE INCLUDE)
-install(FILES packaging/readgate.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install_compressed(packaging/readgate.1 readgate.1 ${CMAKE_INSTALL_MANDIR}/man1)
+install_compressed(CHANGELOG.md changelog ${CMAKE_INSTALL_DOCDIR})
 install(FILES packaging/readgate.service DESTINATION lib/systemd/system)
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md packaging/copyright TYPE DOC)
 install(DIRECTORY docs config TYPE DOC)
 
 set(CPACK_GENERATOR DEB)
