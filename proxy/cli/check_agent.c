@@ -163,6 +163,8 @@ static bool judge(const struct check_request *request, const struct grant *grant
         (request->schema == NULL || session_use(session, grant, text_of(request->schema), error)) &&
         judge_in_session(grant, session, buffer_text(&sql), out, error);
 
+    if (!allowed)
+        cli_name_line(error, buffer_text(&sql));
     buffer_free(&sql);
     session_free(session);
     return allowed;

@@ -69,6 +69,8 @@ void cli_note(const char *format, ...) PRINTF_LIKE(1, 2);
 enum exit_code cli_exit_code(const struct rg_error *error);
 /* Writes the message, position and hint to standard error, and returns cli_exit_code. */
 int cli_fail(const struct rg_error *error);
+/* Moves a position past the first line of `sql` into the message, as a line and a character. */
+void cli_name_line(struct rg_error *error, struct rg_text sql);
 /* Writes `out` to standard output, flushes, and frees it. EXIT_OK, or EXIT_FAILED after a note. */
 int cli_print(struct buffer *out);
 

@@ -72,15 +72,42 @@ int cli_print(struct buffer *out)
     return problem == 0 ? EXIT_OK : EXIT_FAILED;
 }
 
-/* SQL ends a comment only at a line feed, so one would swallow the rest of a file that has none. */
+/* The stock client drops the CR of CRLF too, also inside a string. And SQL ends a comment only at a
+ * line feed, so one would swallow the rest of a file that has none. */
 static void mend_line_ends(struct buffer *text)
 {
-    if (text->len == 0 || memchr(text->data, '\n', text->len) != NULL)
-        return;
+    bool has_line_feed = text->len > 0 && memchr(text->data, '\n', text->len) != NULL;
+    size_t kept = 0;
+
     for (size_t i = 0; i < text->len; i++) {
-        if (text->data[i] == '\r')
-            text->data[i] = '\n';
+        if (text->data[i] == '\r' && !has_line_feed)
+            text->data[kept++] = '\n';
+        else if (text->data[i] != '\r' || i + 1 == text->len || text->data[i + 1] != '\n')
+            text->data[kept++] = text->data[i];
     }
+    text->len = kept;
+}
+
+void cli_name_line(struct rg_error *error, struct rg_text sql)
+{
+    size_t line = 1;
+    size_t line_start = 0;
+    size_t characters = 0;
+
+    for (size_t i = 0; i < sql.len && characters + 1 < error->position; i++) {
+        characters += ((unsigned char)sql.data[i] & 0xc0) != 0x80;
+        if (sql.data[i] == '\n') {
+            line++;
+            line_start = characters;
+        }
+    }
+    if (line == 1)
+        return;
+
+    size_t len = strlen(error->message);
+    (void)snprintf(error->message + len, sizeof error->message - len,
+                   " (at line %zu, character %zu)", line, error->position - line_start);
+    error->position = 0;
 }
 
 /* The plugin would take such bytes in a string for a binary value, which matches no text. */
@@ -93,6 +120,7 @@ static bool check_encoding(struct rg_text sql, struct rg_error *error)
     error_set(error, RG_BAD_CONFIGURATION, "the SQL is not UTF-8");
     error_set_hint(error, "save it as UTF-8, and write bytes as x'ff'");
     error->position = utf8_count(valid) + 1;
+    cli_name_line(error, sql);
     return false;
 }
 

@@ -18,6 +18,7 @@ struct query {
     bool json;
     bool csv;
 
+    struct rg_text sql;
     struct caller caller;
     struct worker *worker;
     struct document document; /* with --json */
@@ -85,6 +86,12 @@ static size_t take_row(struct caller *caller, const struct row *row, size_t room
     return size;
 }
 
+static int print_error(const struct query *query, struct rg_error error)
+{
+    cli_name_line(&error, query->sql);
+    return cli_fail(&error);
+}
+
 static int print_json(struct query *query, const struct call_outcome *outcome)
 {
     const struct audit *audit = query->worker != NULL ? query->worker->services->audit : NULL;
@@ -93,7 +100,7 @@ static int print_json(struct query *query, const struct call_outcome *outcome)
     buffer_append_byte(&query->document.json, '\n');
 
     int exit_code = cli_print(&query->document.json);
-    return outcome->error != NULL ? cli_fail(outcome->error) : exit_code;
+    return outcome->error != NULL ? print_error(query, *outcome->error) : exit_code;
 }
 
 static int print_table(const struct query *query, const struct call_outcome *outcome)
@@ -127,7 +134,7 @@ static int print_outcome(struct query *query, const struct call_outcome *outcome
     if (query->json)
         return print_json(query, outcome);
     if (outcome->error != NULL)
-        return cli_fail(outcome->error);
+        return print_error(query, *outcome->error);
     return query->csv ? print_csv(query, outcome) : print_table(query, outcome);
 }
 
@@ -165,8 +172,7 @@ static void await_answer(struct query *query)
     event_del(&terminate);
 }
 
-static bool ask(struct query *query, struct gateway *gateway, struct rg_text sql,
-                struct rg_error *error)
+static bool ask(struct query *query, struct gateway *gateway, struct rg_error *error)
 {
     static const struct caller_ops ops = {
         .columns = take_columns,
@@ -176,7 +182,7 @@ static bool ask(struct query *query, struct gateway *gateway, struct rg_text sql
     };
     const struct session_origin origin = { .front = "cli", .client = "", .connection_id = 1 };
     const struct call_request request = {
-        .sql = sql,
+        .sql = query->sql,
         .max_rows = query->limit,
         .run_id = text_of(query->run_id),
         .queries_only = true,
@@ -207,7 +213,8 @@ static int run(struct query *query, const char *path, const char *agent, const c
     struct settings *settings = has_sql ? cli_agent_settings(path, agent, &error) : NULL;
     struct gateway *gateway = settings != NULL ? gateway_open(settings, 1, &error) : NULL;
 
-    if (gateway == NULL || !ask(query, gateway, buffer_text(&sql), &error))
+    query->sql = buffer_text(&sql);
+    if (gateway == NULL || !ask(query, gateway, &error))
         query->exit_code = print_outcome(query, &(struct call_outcome){ .error = &error });
     gateway_close(gateway);
     document_free(&query->document);

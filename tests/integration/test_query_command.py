@@ -74,6 +74,17 @@ def test_sql_from_standard_input(query, encoding):
     assert query("--csv", input=sql.encode(encoding), text=False).stdout.decode() == "name\nzoë\n"
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_line_ends_change_neither_a_string_nor_the_place_of_an_error(query, config, end):
+    def saved(sql):
+        return {"input": sql.replace("\n", end).encode(), "text": False}
+
+    assert query("--csv", **saved("SELECT HEX('a\nb') n -- c\n")).stdout == b"n\n610A62\n"
+    wrong = saved("-- é\nSELECT id,\n  'é', nam\nFROM people")
+    for done in query(**wrong), cli("check", "-c", config, "--agent", "agent", "-", **wrong):
+        assert b"no such column: nam (at line 3, character 8)\n" in done.stderr
+
+
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 def test_sql_in_another_encoding_is_not_misread(query, encoding):
     done = query(input="SELECT id FROM people WHERE name = 'zoë'".encode(encoding), text=False)
