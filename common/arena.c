@@ -42,7 +42,7 @@ void *arena_alloc_from_new_block(struct arena *arena, size_t size)
     if (block_size < step)
         block_size = step;
 
-    struct arena_block *block = malloc(sizeof *block + block_size);
+    struct arena_block *block = calloc(1, sizeof *block + block_size);
     if (block == NULL)
         return fail(arena);
     block->older = arena->blocks;
@@ -50,7 +50,7 @@ void *arena_alloc_from_new_block(struct arena *arena, size_t size)
     use_block(arena, block);
     arena->next += step;
     arena->left -= step;
-    return memset(block->memory, 0, size);
+    return block->memory;
 }
 
 void *arena_array(struct arena *arena, size_t count, size_t size)
@@ -120,16 +120,20 @@ void arena_reset(struct arena *arena)
 {
     struct arena_block *kept = NULL;
     struct arena_block *older;
+    size_t unused = 0;
 
     for (struct arena_block *block = arena->blocks; block != NULL; block = older) {
         older = block->older;
-        if (kept == NULL && block->size <= LARGEST_KEPT_BLOCK)
+        if (kept == NULL && block->size <= LARGEST_KEPT_BLOCK) {
             kept = block;
-        else
+            unused = block == arena->blocks ? arena->left : 0;
+        } else {
             free(block);
+        }
     }
     *arena = (struct arena){ 0 };
     if (kept != NULL) {
+        memset(kept->memory, 0, kept->size - unused);
         kept->older = NULL;
         use_block(arena, kept);
     }
@@ -137,7 +141,11 @@ void arena_reset(struct arena *arena)
 
 void arena_free(struct arena *arena)
 {
-    arena_reset(arena);
-    free(arena->blocks);
+    struct arena_block *older;
+
+    for (struct arena_block *block = arena->blocks; block != NULL; block = older) {
+        older = block->older;
+        free(block);
+    }
     *arena = (struct arena){ 0 };
 }

@@ -21,10 +21,10 @@ enum {
 };
 
 /* The slow half of arena_alloc. */
-void *arena_alloc_from_new_block(struct arena *arena, size_t size);
+COLD void *arena_alloc_from_new_block(struct arena *arena, size_t size);
 
-/* Zeroed memory, or NULL. */
-static inline void *arena_alloc(struct arena *arena, size_t size)
+/* Zeroed memory, or NULL. Blocks are cleared whole, which is quicker than piece by piece. */
+static ALWAYS_INLINE void *arena_alloc(struct arena *arena, size_t size)
 {
     if (size >= arena->left)
         return arena_alloc_from_new_block(arena, size);
@@ -33,7 +33,7 @@ static inline void *arena_alloc(struct arena *arena, size_t size)
     void *memory = arena->next;
     arena->next += step;
     arena->left -= step;
-    return memset(memory, 0, size);
+    return memory;
 }
 
 void *arena_array(struct arena *arena, size_t count, size_t size);

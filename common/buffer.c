@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_CAPACITY = 256,
-    UINT64_DIGITS = 20
+    FIRST_CAPACITY = 256
 };
 
 static char *fail(struct buffer *buffer)
@@ -33,14 +32,17 @@ char *buffer_grow(struct buffer *buffer, size_t extra)
 
 void buffer_append_uint(struct buffer *buffer, uint64_t value)
 {
-    char digits[UINT64_DIGITS];
-    size_t start = sizeof digits;
+    size_t len = 1;
 
-    do {
-        digits[--start] = (char)('0' + value % 10);
-        value /= 10;
-    } while (value > 0);
-    buffer_append(buffer, digits + start, sizeof digits - start);
+    for (uint64_t rest = value; rest >= 10; rest /= 10)
+        len++;
+
+    char *digits = buffer_reserve(buffer, len);
+    if (digits == NULL)
+        return;
+    buffer->len += len;
+    for (; len > 0; value /= 10)
+        digits[--len] = (char)('0' + value % 10);
 }
 
 void buffer_append_int(struct buffer *buffer, int64_t value)

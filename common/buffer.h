@@ -12,13 +12,15 @@ struct buffer {
 };
 
 /* The slow half of buffer_reserve. */
-char *buffer_grow(struct buffer *buffer, size_t extra);
+COLD char *buffer_grow(struct buffer *buffer, size_t extra);
 
 /* Room for `extra` more bytes at the end, or NULL. The caller adds what it wrote to `len`. */
-static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
+static ALWAYS_INLINE char *buffer_reserve(struct buffer *buffer, size_t extra)
 {
     if (extra >= buffer->capacity - buffer->len)
         return buffer_grow(buffer, extra);
+    if (buffer->data == NULL)
+        __builtin_unreachable();
     return buffer->data + buffer->len;
 }
 
@@ -28,8 +30,8 @@ static ALWAYS_INLINE void buffer_append(struct buffer *buffer, const void *data,
     char *end = buffer_reserve(buffer, len);
 
     if (end != NULL && len > 0) {
-        memcpy(end, data, len);
         buffer->len += len;
+        memcpy(end, data, len);
     }
 }
 
@@ -40,9 +42,14 @@ static inline void buffer_append_byte(struct buffer *buffer, int byte)
     buffer_append(buffer, &value, 1);
 }
 
-static inline void buffer_append_text(struct buffer *buffer, struct rg_text text)
+static ALWAYS_INLINE void buffer_append_text(struct buffer *buffer, struct rg_text text)
 {
-    buffer_append(buffer, text.data, text.len);
+    char *end = buffer_reserve(buffer, text.len);
+
+    if (end != NULL) {
+        buffer->len += text.len;
+        text_copy(end, text);
+    }
 }
 
 static ALWAYS_INLINE void buffer_append_string(struct buffer *buffer, const char *string)

@@ -14,19 +14,20 @@ static uint64_t mix(uint64_t value)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+static uint64_t mix_lanes(uint64_t hash, lanes bytes)
+{
+    lane_halves halves = (lane_halves)bytes;
+
+    return mix(mix(hash ^ halves[0]) ^ halves[1]);
+}
+
 uint64_t text_hash_seeded(struct rg_text text, uint64_t seed)
 {
     uint64_t hash = mix(seed ^ text.len);
-    uint64_t word;
-    size_t at = 0;
 
-    for (; text.len - at >= sizeof word; at += sizeof word) {
-        memcpy(&word, text.data + at, sizeof word);
-        hash = mix(hash ^ word);
-    }
-    for (word = 0; at < text.len; at++)
-        word = (word << 8) | (unsigned char)text.data[at];
-    return mix(hash ^ word);
+    for (size_t at = 0; at + LANE_COUNT < text.len; at += LANE_COUNT)
+        hash = mix_lanes(hash, lanes_at(text.data + at));
+    return text.len > 0 ? mix_lanes(hash, last_lanes(text)) : hash;
 }
 
 uint64_t text_hash(struct rg_text text)

@@ -7,17 +7,6 @@ enum {
     NEAREST_MAX_LEN = 256
 };
 
-bool text_equal_ignoring_case(struct rg_text a, struct rg_text b)
-{
-    if (a.len != b.len)
-        return false;
-    for (size_t i = 0; i < a.len; i++) {
-        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i]))
-            return false;
-    }
-    return true;
-}
-
 bool text_to_uint(struct rg_text text, uint64_t *value)
 {
     uint64_t sum = 0;

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "common/attributes.h"
+#include "common/lanes.h"
 
 #define TEXT(literal) ((struct rg_text){ "" literal, sizeof(literal) - 1 })
 /* The two arguments of a "%.*s". */
@@ -19,9 +20,70 @@ static inline struct rg_text text_of(const char *string)
     return (struct rg_text){ string, string != NULL ? strlen(string) : 0 };
 }
 
-static inline bool text_equal(struct rg_text a, struct rg_text b)
+static inline lanes differing_bits(lanes a, lanes b)
 {
-    return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
+    return a ^ b;
+}
+
+static inline lanes differing_bits_but_case(lanes a, lanes b)
+{
+    return (a ^ b) & ~(letter_lanes(a) & 0x20);
+}
+
+static inline lanes non_ascii_lanes(lanes bytes)
+{
+    return bytes < 0;
+}
+
+static inline bool text_bytes_equal(struct rg_text a, const char *b)
+{
+    if (a.len - 1 < 3)
+        return ((a.data[0] ^ b[0]) | (a.data[a.len / 2] ^ b[a.len / 2]) |
+                (a.data[a.len - 1] ^ b[a.len - 1])) == 0;
+    return !any_byte_pair(a, b, differing_bits);
+}
+
+static ALWAYS_INLINE bool text_equal(struct rg_text a, struct rg_text b)
+{
+    return a.len == b.len && text_bytes_equal(a, b.data);
+}
+
+static ALWAYS_INLINE bool text_is_ascii(struct rg_text text)
+{
+    return !any_byte(text, non_ascii_lanes);
+}
+
+static inline lanes unplain_lanes(lanes bytes)
+{
+    return ~plain_lanes(bytes);
+}
+
+/* Whether it is made of ASCII letters, digits and `_` alone, and is not empty. */
+static inline bool text_is_plain(struct rg_text text)
+{
+    return text.len > 0 && !any_byte(text, unplain_lanes);
+}
+
+/* Returns the end of the copy. Most texts are names, which a few moves copy sooner than a call. */
+static ALWAYS_INLINE char *text_copy(char *to, struct rg_text text)
+{
+    size_t len = text.len;
+
+    if (len >= LANE_COUNT) {
+        memcpy(to, text.data, len);
+    } else if (len >= sizeof(uint32_t)) {
+        size_t last = len - sizeof(uint32_t);
+        size_t inner = inner_quarter(len);
+        memcpy(to, text.data, sizeof(uint32_t));
+        memcpy(to + inner, text.data + inner, sizeof(uint32_t));
+        memcpy(to + last - inner, text.data + last - inner, sizeof(uint32_t));
+        memcpy(to + last, text.data + last, sizeof(uint32_t));
+    } else if (len > 0) {
+        to[0] = text.data[0];
+        to[len / 2] = text.data[len / 2];
+        to[len - 1] = text.data[len - 1];
+    }
+    return to + len;
 }
 
 static inline char ascii_lower(char c)
@@ -30,7 +92,10 @@ static inline char ascii_lower(char c)
 }
 
 /* Only ASCII letters are folded, whatever the locale. */
-bool text_equal_ignoring_case(struct rg_text a, struct rg_text b);
+static inline bool text_equal_ignoring_case(struct rg_text a, struct rg_text b)
+{
+    return a.len == b.len && !any_byte_pair(a, b.data, differing_bits_but_case);
+}
 
 static inline bool text_starts_with(struct rg_text text, struct rg_text start)
 {

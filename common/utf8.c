@@ -1,7 +1,5 @@
 #include "common/utf8.h"
 
-#define HIGH_BITS UINT64_C(0x8080808080808080)
-
 static bool is_continuation(char byte)
 {
     return ((unsigned char)byte & 0xc0) == 0x80;
@@ -51,16 +49,12 @@ size_t utf8_encode(uint32_t code_point, char bytes[UTF8_MAX_BYTES])
 
 size_t utf8_valid_prefix(struct rg_text text)
 {
-    size_t valid = 0;
+    size_t valid = text_is_ascii(text) ? text.len : 0;
 
     while (valid < text.len) {
-        uint64_t word;
-        if (text.len - valid >= sizeof word) {
-            memcpy(&word, text.data + valid, sizeof word);
-            if ((word & HIGH_BITS) == 0) {
-                valid += sizeof word;
-                continue;
-            }
+        if (text.len - valid >= LANE_COUNT && !any_lane(lanes_at(text.data + valid) < 0)) {
+            valid += LANE_COUNT;
+            continue;
         }
         if ((unsigned char)text.data[valid] < 0x80) {
             valid++;

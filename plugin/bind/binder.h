@@ -23,6 +23,7 @@ struct binder {
     enum rg_flavor dialect;
     enum name_case column_case;
     enum name_case table_case;
+    struct rg_text schema;      /* the selected one; may be absent */
     const struct with *with;    /* the innermost */
     struct source **last_table; /* the end of `check->tables` */
     size_t depth;               /* of the binder's own recursion, roughly in calls */

@@ -2,13 +2,6 @@
 #include "common/information_schema.h"
 #include "plugin/bind/binder.h"
 
-static struct column table_column(struct source *source, const struct rg_column *declared)
-{
-    return (struct column){ .source = source,
-                            .index = (size_t)(declared - source->table->table->columns),
-                            .declared = declared };
-}
-
 struct column first_column(struct source *source)
 {
     if (source->kind == SOURCE_TABLE)
@@ -66,17 +59,9 @@ bool source_has_name(struct binder *binder, const struct source *source,
            (qualifier->schema.data == NULL || same_name(binder, rule, schema, qualifier->schema));
 }
 
-static bool find_in_source(struct binder *binder, struct source *source, struct rg_text name,
-                           struct column *found)
+static bool find_among_items(struct binder *binder, struct source *source, struct rg_text name,
+                             struct column *found)
 {
-    if (source->kind == SOURCE_TABLE) {
-        const struct rg_column *declared =
-            directory_find_column(binder->check->directory, source->table, name);
-        if (declared != NULL)
-            *found = table_column(source, declared);
-        return declared != NULL;
-    }
-
     struct item_search search = source->kind == SOURCE_FUNCTION
                                     ? (struct item_search){ .unlisted = source->columns }
                                     : search_items(binder, source->query, name);
@@ -87,6 +72,23 @@ static bool find_in_source(struct binder *binder, struct source *source, struct 
         }
     }
     return false;
+}
+
+static ALWAYS_INLINE bool find_in_source(struct binder *binder, struct source *source,
+                                         struct rg_text name, struct column *found)
+{
+    if (source->kind != SOURCE_TABLE)
+        return find_among_items(binder, source, name, found);
+
+    const struct rg_column *declared =
+        directory_find_column(binder->check->directory, source->table, name);
+    if (declared == NULL)
+        return false;
+    found->source = source;
+    found->index = (size_t)(declared - source->table->table->columns);
+    found->declared = declared;
+    found->item = NULL;
+    return true;
 }
 
 static bool is_row_id(const struct binder *binder, struct rg_text name)
@@ -125,20 +127,21 @@ static inline enum lookup_result find_with(column_finder *find, struct binder *b
                                            struct column *found)
 {
     enum lookup_result result = NOT_FOUND;
-    struct column column;
+    struct column second;
 
     for (struct source *source = first; source != end && count_step(binder);
          source = source->next) {
+        struct column *column = result == FOUND ? &second : found;
+
         if ((qualifier != NULL && !source_has_name(binder, source, qualifier)) ||
-            !find(binder, source, name, &column))
+            !find(binder, source, name, column))
             continue;
         if (qualifier == NULL && source->merges != NULL &&
-            source->merges[column.index].dropped_in != NULL)
+            source->merges[column->index].dropped_in != NULL)
             continue;
         if (result == FOUND)
             return AMBIGUOUS;
         result = FOUND;
-        *found = column;
     }
     return result;
 }

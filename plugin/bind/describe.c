@@ -72,14 +72,18 @@ static bool describe_read(struct check *check, struct rg_read *read, const struc
     if (columns == NULL)
         return false;
 
-    bool *used = memcpy(columns + width + 1, first->used, width);
+    const bool *used = first->used;
+    bool *merged = (bool *)(columns + width + 1);
     for (const struct source *other = first->next_table; other != NULL; other = other->next_table) {
-        for (size_t i = 0; other->table->table == table && i < width; i++)
-            used[i] |= other->used[i];
+        if (other->table->table != table)
+            continue;
+        for (size_t i = 0; i < width; i++)
+            merged[i] = used[i] | other->used[i];
+        used = merged;
     }
     /* Without a branch, which could not be predicted. */
     for (size_t i = 0; i < width; i++) {
-        columns[count] = table->columns[i].name;
+        columns[count] = first->table->column_names[i].text.data;
         count += used[i];
     }
     *read = (struct rg_read){ table, columns, count };

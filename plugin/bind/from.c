@@ -104,8 +104,7 @@ static bool bind_hints(struct binder *binder, const struct source *source)
 static const struct directory_table *find_table(struct binder *binder, const struct source *source)
 {
     struct check *check = binder->check;
-    struct rg_text schema =
-        source->schema.data != NULL ? source->schema : text_of(check->request->schema);
+    struct rg_text schema = source->schema.data != NULL ? source->schema : binder->schema;
 
     if (information_schema_is_named(schema) && !check->trusted)
         return find_information_table(check, source->name);

@@ -25,20 +25,24 @@ static struct rg_text numbered(struct binder *binder, struct rg_text stem, const
     return text_of(name);
 }
 
+static lanes nul_or_non_ascii_lanes(lanes bytes)
+{
+    return bytes <= 0;
+}
+
 /* The servers keep names in a character set of at most three bytes a character, and without NUL. */
 static struct rg_text with_name_characters(struct binder *binder, struct rg_text text)
 {
     const struct rg_text escaped_nul = TEXT("\\x00");
-    size_t at = 0;
-
-    while (at < text.len && (signed char)text.data[at] > 0)
-        at++;
-
-    char *name = at < text.len ? check_alloc(binder->check, text.len * escaped_nul.len) : NULL;
+    char *name = any_byte(text, nul_or_non_ascii_lanes)
+                     ? check_alloc(binder->check, text.len * escaped_nul.len)
+                     : NULL;
     size_t len = 0;
+
     if (name == NULL)
         return text;
-    for (at = 0; at < text.len && (text.data[at] != '\0' || binder->dialect == RG_MARIADB);) {
+    for (size_t at = 0;
+         at < text.len && (text.data[at] != '\0' || binder->dialect == RG_MARIADB);) {
         uint32_t code_point;
         size_t size = utf8_decode((struct rg_text){ text.data + at, text.len - at }, &code_point);
         struct rg_text kept = size == 0 || size == UTF8_MAX_BYTES ? TEXT("?")
@@ -115,10 +119,11 @@ void label_item(struct binder *binder, struct item *item)
             item->label = typed_text(binder, item->start, item->end);
         return;
     }
+    struct rg_text label = has_label ? item->label : server_label(binder, item);
     if (item->expr->kind != EXPR_COLUMN)
-        item->label = as_server_name(binder, has_label ? item->label : server_label(binder, item),
-                                     item->aliased);
-    item->name = item->label;
+        label = as_server_name(binder, label, item->aliased);
+    item->label = label;
+    item->name = label;
 }
 
 bool is_merged(const struct binder *binder, const struct source *source)

@@ -172,6 +172,7 @@ static struct binder new_binder(struct check *check, struct rg_text aliases[MOST
         .dialect = check->dialect,
         .column_case = name_case_of_columns(catalog),
         .table_case = name_case_of_tables(catalog),
+        .schema = text_of(check->request->schema),
         .last_table = &check->tables,
         .steps = BASE_STEPS + STEPS_PER_BYTE * (int64_t)check->text.len,
         .aliases = aliases,

@@ -45,11 +45,11 @@ struct rg_workspace *workspace_new(void);
 void workspace_free(struct rg_workspace *workspace);
 
 /* Records an error at a byte offset of the SQL, unless there is one already. Returns false. */
-bool check_fail(struct check *check, uint32_t offset, enum rg_code code, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+COLD bool check_fail(struct check *check, uint32_t offset, enum rg_code code, const char *format,
+                     ...) PRINTF_LIKE(4, 5);
 bool check_fail_list(struct check *check, uint32_t offset, enum rg_code code, const char *format,
                      va_list arguments) PRINTF_LIKE(4, 0);
-bool check_out_of_memory(struct check *check);
+COLD bool check_out_of_memory(struct check *check);
 
 /* Zeroed memory from the arena; or NULL, and the check has failed. */
 static ALWAYS_INLINE void *check_alloc(struct check *check, size_t size)

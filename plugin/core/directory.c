@@ -1,5 +1,7 @@
 #include "plugin/core/directory.h"
 
+#include <sys/param.h>
+
 #include "common/buffer.h"
 #include "plugin/core/names.h"
 
@@ -7,8 +9,8 @@ enum {
     /* Only SQLite allows a longer name, and such a one is found only as it is spelt. */
     LONGEST_FOLDED_NAME = 1024,
     /* Going through so few is quicker than hashing a name. */
-    MOST_SCANNED_COLUMNS = 32,
     MOST_SCANNED_NAMESAKES = 4,
+    SLOTS_PER_COLUMN = 3,
 };
 
 struct directory_schema {
@@ -16,11 +18,18 @@ struct directory_schema {
     struct map tables;
 };
 
-static void *find(const struct map *map, enum name_case rule, struct rg_text name)
+static void *find_folded(const struct map *map, enum name_case rule, struct rg_text name)
 {
     char folded[LONGEST_FOLDED_NAME];
 
-    return map_get(map, name.len <= sizeof folded ? name_fold(rule, name, folded) : name);
+    return map_get(map, name_fold(rule, name, folded));
+}
+
+static void *find(const struct map *map, enum name_case rule, struct rg_text name)
+{
+    if (rule == NAME_EXACT || name.len > LONGEST_FOLDED_NAME)
+        return map_get(map, name);
+    return find_folded(map, rule, name);
 }
 
 static bool add(struct map *map, enum name_case rule, const char *name, const void *value)
@@ -48,6 +57,53 @@ static struct directory_name name_of(const char *name, struct arena *arena)
     return made;
 }
 
+static ALWAYS_INLINE size_t hash_of_folded(struct rg_text name)
+{
+    lanes sum = last_lanes(name) | 0x20;
+
+    for (size_t at = 0; at + LANE_COUNT < name.len; at += LANE_COUNT)
+        sum = (lanes)((lane_halves)sum * 31 + (lane_halves)(lanes_at(name.data + at) | 0x20));
+
+    lane_halves halves = (lane_halves)sum;
+    return (halves[0] * UINT64_C(0x9E3779B97F4A7C15) + halves[1] * UINT64_C(0xC2B2AE3D27D4EB4F)) >>
+           47;
+}
+
+static COLD size_t hash_beyond_ascii(struct rg_text name)
+{
+    char folded[LONGEST_FOLDED_NAME];
+
+    name.len = MIN(name.len, sizeof folded);
+    return hash_of_folded(name_fold(NAME_FOLDED, name, folded));
+}
+
+/* The same for names that are equal by any rule. Only the operator's names are stored by it. */
+static ALWAYS_INLINE size_t column_hash(struct rg_text name)
+{
+    if (name.len == 0)
+        return 0;
+    return text_is_ascii(name) ? hash_of_folded(name) : hash_beyond_ascii(name);
+}
+
+static void index_columns(struct directory_table *entry, struct arena *arena)
+{
+    size_t count = entry->table->column_count;
+    size_t mask = 0;
+
+    while (mask < count * SLOTS_PER_COLUMN)
+        mask = mask * 2 + 1;
+
+    uint32_t *slots = ARENA_ARRAY(arena, uint32_t, mask + 1);
+    for (size_t i = 0; i < count && !arena->failed; i++) {
+        size_t slot = column_hash(entry->column_names[i].text);
+        while (slots[slot & mask] != 0)
+            slot++;
+        slots[slot & mask] = (uint32_t)i + 1;
+    }
+    entry->column_slots = slots;
+    entry->column_slot_mask = mask;
+}
+
 bool directory_name_table(struct directory_table *entry, const struct rg_table *table,
                           struct arena *arena)
 {
@@ -59,6 +115,7 @@ bool directory_name_table(struct directory_table *entry, const struct rg_table *
     entry->column_names = names;
     for (size_t i = 0; i < table->column_count && names != NULL; i++)
         names[i] = name_of(table->columns[i].name, arena);
+    index_columns(entry, arena);
     return !arena->failed;
 }
 
@@ -70,11 +127,6 @@ static bool add_table(struct directory *directory, struct directory_table *entry
 
     if (schema == NULL)
         return true;
-    for (size_t i = 0; table->column_count > MOST_SCANNED_COLUMNS && i < table->column_count; i++) {
-        const struct rg_column *column = &table->columns[i];
-        if (!add(&entry->columns, name_case_of_columns(&directory->catalog), column->name, column))
-            return false;
-    }
     entry->namesake = find(&directory->bare_names, rule, text_of(table->name));
     return add(&schema->tables, rule, table->name, entry) &&
            add(&directory->bare_names, rule, table->name, entry);
@@ -101,7 +153,6 @@ bool directory_init(struct directory *directory, const struct rg_catalog *catalo
             return false;
     }
     for (size_t i = 0; i < catalog->table_count; i++) {
-        directory->tables[i].columns.arena = arena;
         if (!directory_name_table(&directory->tables[i], &catalog->tables[i], arena) ||
             !add_table(directory, &directory->tables[i]))
             return false;
@@ -144,13 +195,12 @@ const struct rg_column *directory_find_column(const struct directory *directory,
                                               struct rg_text name)
 {
     enum name_case rule = name_case_of_columns(&directory->catalog);
-    size_t count = table->table->column_count;
 
-    if (count > MOST_SCANNED_COLUMNS)
-        return find(&table->columns, rule, name);
-    for (size_t i = 0; i < count; i++) {
-        if (name_equal(rule, table->column_names[i].text, name))
-            return &table->table->columns[i];
+    for (size_t slot = column_hash(name);; slot++) {
+        size_t position = table->column_slots[slot & table->column_slot_mask];
+        if (position == 0)
+            return NULL;
+        if (name_equal(rule, table->column_names[position - 1].text, name))
+            return &table->table->columns[position - 1];
     }
-    return NULL;
 }

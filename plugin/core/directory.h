@@ -33,7 +33,9 @@ struct directory_table {
     struct directory_name schema;
     struct directory_name name;
     const struct directory_name *column_names;
-    struct map columns; /* of a wide table */
+    /* A hash table. A slot holds a column's position, from 1; or 0. */
+    const uint32_t *column_slots;
+    size_t column_slot_mask;
     /* The stored table has more of these, which a plan could name. */
     bool hides_columns;
     bool hides_indexes;

@@ -68,16 +68,5 @@ struct rg_text name_fold(enum name_case rule, struct rg_text name, char *folded)
 
 bool is_plain_name(struct rg_text name)
 {
-    static const char plain[256] = "                                "
-                                   "                wwwwwwwwww      "
-                                   " wwwwwwwwwwwwwwwwwwwwwwwwww    w"
-                                   " wwwwwwwwwwwwwwwwwwwwwwwwww     ";
-
-    if (name.len == 0 || name.len > LONGEST_COLUMN_NAME || name.data[0] == '_')
-        return false;
-    for (size_t i = 0; i < name.len; i++) {
-        if (plain[(unsigned char)name.data[i]] != 'w')
-            return false;
-    }
-    return true;
+    return text_is_plain(name) && name.len <= LONGEST_COLUMN_NAME && name.data[0] != '_';
 }

@@ -39,17 +39,10 @@ static inline bool name_equal(enum name_case rule, struct rg_text a, struct rg_t
 {
     if (a.len != b.len)
         return false;
-    for (size_t i = 0; i < a.len; i++) {
-        if (a.data[i] == b.data[i])
-            continue;
-        if (rule == NAME_EXACT)
-            return false;
-        if ((unsigned char)a.data[i] >= 0x80)
-            return name_equal_beyond_ascii(rule, a, b);
-        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i]))
-            return false;
-    }
-    return true;
+    if (rule == NAME_EXACT)
+        return text_equal(a, b);
+    return text_equal_ignoring_case(a, b) ||
+           (rule == NAME_FOLDED && !text_is_ascii(a) && name_equal_beyond_ascii(rule, a, b));
 }
 
 /* Writes the form that equal names share, which takes `name.len` bytes, and returns it. */

@@ -19,7 +19,8 @@ struct style {
     bool is_followed; /* by the ORDER BY or LIMIT of its set */
 };
 
-static void print_styled(struct printer *printer, const struct query *query, struct style style);
+static void print_styled(struct printer *printer, const struct query *query,
+                         const struct style *style);
 
 static struct style inner_style(const struct query *query, enum naming naming)
 {
@@ -30,12 +31,20 @@ static struct style inner_style(const struct query *query, enum naming naming)
                                       .with_ties = query->with_ties } };
 }
 
+static void print_inner(struct printer *printer, const struct query *query, enum naming naming)
+{
+    struct style style = inner_style(query, naming);
+
+    print_styled(printer, query, &style);
+}
+
 static bool has_limit(const struct query *query, struct row_limit limit)
 {
     return limit.expr != NULL || limit.count != RG_NO_LIMIT || query->offset != NULL;
 }
 
-static void print_clause(struct printer *printer, const char *words, const struct expr *expr)
+static ALWAYS_INLINE void print_clause(struct printer *printer, const char *words,
+                                       const struct expr *expr)
 {
     if (expr != NULL) {
         print_sql(printer, words);
@@ -98,10 +107,11 @@ static void print_position(struct printer *printer, const struct expr *key)
     print_name(printer, key->text);
 }
 
-static void print_keys(struct printer *printer, const char *words, const struct expr *keys)
+static void print_key_list(struct printer *printer, const struct expr *keys)
 {
     for (const struct expr *key = keys; key != NULL; key = key->next) {
-        print_sql(printer, key == keys ? words : ", ");
+        if (key != keys)
+            print_sql(printer, ", ");
         if (is_position(printer, key))
             print_position(printer, key);
         else if (looks_like_position(printer, key))
@@ -112,17 +122,29 @@ static void print_keys(struct printer *printer, const char *words, const struct 
     }
 }
 
-static void print_select(struct printer *printer, const struct query *query, struct style style)
+static ALWAYS_INLINE void print_keys(struct printer *printer, const char *words,
+                                     const struct expr *keys)
 {
-    bool has_one_source = style.is_root && query->from != NULL && query->from->kind != SOURCE_JOIN;
+    if (keys != NULL) {
+        print_sql(printer, words);
+        print_key_list(printer, keys);
+    }
+}
+
+static void print_select(struct printer *printer, const struct query *query,
+                         const struct style *style)
+{
+    bool has_one_source = style->is_root && query->from != NULL && query->from->kind != SOURCE_JOIN;
     const struct source *sole_source = has_one_source ? query->from : NULL;
 
-    print_sql(printer, query->distinct ? "SELECT DISTINCT " : "SELECT ");
+    print_sql(printer, "SELECT ");
+    if (query->distinct)
+        print_sql(printer, "DISTINCT ");
     if (query->straight_join)
         print_sql(printer, "STRAIGHT_JOIN ");
     /* A bare sort key of a window or of GROUP_CONCAT could be taken for an item or an argument. */
     printer->sole_source = query->windowed || query->aggregated ? NULL : sole_source;
-    print_items(printer, query, style.naming);
+    print_items(printer, query, style->naming);
     printer->sole_source = NULL;
     if (query->from != NULL) {
         print_sql(printer, " FROM ");
@@ -177,7 +199,7 @@ static void print_arms(struct printer *printer, const struct query *set, enum na
         print_sql(printer, set_words[arm->set_op]);
         if (is_enclosed)
             print_sql(printer, is_sqlite ? "SELECT * FROM (" : "(");
-        print_styled(printer, arm, style);
+        print_styled(printer, arm, &style);
         if (is_enclosed)
             print_sql(printer, ")");
     }
@@ -257,7 +279,7 @@ static void print_definition(struct printer *printer, const struct cte *cte)
     if (cte->materialization != NULL)
         print_sql(printer, cte->materialization);
     print_sql(printer, "(");
-    print_styled(printer, cte->query, inner_style(cte->query, NAMING_COLUMNS));
+    print_inner(printer, cte->query, NAMING_COLUMNS);
     print_sql(printer, ")");
     if (cte->cycle != NULL) {
         print_sql(printer, " CYCLE ");
@@ -276,22 +298,23 @@ static void print_ctes(struct printer *printer, const struct query *query)
     }
 }
 
-static void print_styled(struct printer *printer, const struct query *query, struct style style)
+static void print_styled(struct printer *printer, const struct query *query,
+                         const struct style *style)
 {
-    bool is_limited = has_limit(query, style.limit);
-    bool is_followed = style.is_followed || is_limited || query->order_by != NULL;
+    bool is_limited = has_limit(query, style->limit);
+    bool is_followed = style->is_followed || is_limited || query->order_by != NULL;
 
     if (query->ctes != NULL)
         print_ctes(printer, query);
     if (query->kind == QUERY_SELECT)
         print_select(printer, query, style);
     else if (query->kind == QUERY_SET)
-        print_arms(printer, query, style.naming, is_followed);
+        print_arms(printer, query, style->naming, is_followed);
     else
         print_values(printer, query, is_followed);
     print_keys(printer, " ORDER BY ", query->order_by);
     if (is_limited)
-        print_limit(printer, query, style.limit);
+        print_limit(printer, query, style->limit);
 }
 
 void print_subquery(struct printer *printer, const struct query *query)
@@ -300,7 +323,7 @@ void print_subquery(struct printer *printer, const struct query *query)
 
     printer->sole_source = NULL;
     print_sql(printer, "(");
-    print_styled(printer, query, inner_style(query, NAMING_NONE));
+    print_inner(printer, query, NAMING_NONE);
     print_sql(printer, ")");
     printer->sole_source = sole_source;
 }
@@ -308,7 +331,7 @@ void print_subquery(struct printer *printer, const struct query *query)
 void print_query(struct printer *printer, const struct query *query)
 {
     if (!needs_name_list(query)) {
-        print_styled(printer, query, inner_style(query, NAMING_COLUMNS));
+        print_inner(printer, query, NAMING_COLUMNS);
         return;
     }
     print_sql(printer, "WITH _v");
@@ -318,5 +341,5 @@ void print_query(struct printer *printer, const struct query *query)
 
 void print_root(struct printer *printer, const struct query *query, struct row_limit limit)
 {
-    print_styled(printer, query, (struct style){ .limit = limit, .is_root = true });
+    print_styled(printer, query, &(struct style){ .limit = limit, .is_root = true });
 }

@@ -20,6 +20,12 @@ static struct row_limit controlled_limit(const struct check *check, const struct
                                .with_ties = query->with_ties && asked < most };
 }
 
+/* What could end the comment, or look like a placeholder to a proxy on the way. */
+static lanes unsafe_in_comment(lanes bytes)
+{
+    return ~(plain_lanes(bytes) | (bytes == '-') | (bytes == '.') | (bytes == '@'));
+}
+
 static void print_comment(struct printer *printer)
 {
     const struct rg_identity *identity = printer->check->request->identity;
@@ -27,27 +33,25 @@ static void print_comment(struct printer *printer)
 
     print_sql(printer, "/* readgate agent=");
 
-    char *name = buffer_reserve(printer->out, agent.len);
-    if (name == NULL)
-        return;
-    /* Nothing that could end the comment, or look like a placeholder to a proxy on the way. */
-    for (size_t i = 0; i < agent.len; i++) {
-        char byte = agent.data[i];
-        bool is_safe = (ascii_lower(byte) >= 'a' && ascii_lower(byte) <= 'z') ||
-                       (byte >= '0' && byte <= '9') || byte == '-' || byte == '.' || byte == '@';
-        name[i] = (char)(is_safe ? byte : '_');
+    if (!any_byte(agent, unsafe_in_comment)) {
+        buffer_append_text(printer->out, agent);
+    } else {
+        for (size_t i = 0; i < agent.len; i++) {
+            struct rg_text byte = { agent.data + i, 1 };
+            buffer_append_text(printer->out, any_byte(byte, unsafe_in_comment) ? TEXT("_") : byte);
+        }
     }
-    printer->out->len += agent.len;
     print_sql(printer, " */ ");
 }
 
 static bool print_copy(struct printer *printer, const struct query *query, const char *prefix,
-                       struct row_limit limit, struct rg_text *sql)
+                       uint64_t max_rows, struct rg_text *sql)
 {
     buffer_clear(printer->out);
     print_comment(printer);
-    print_sql(printer, prefix);
-    print_root(printer, query, limit);
+    if (*prefix != '\0')
+        print_sql(printer, prefix);
+    print_root(printer, query, controlled_limit(printer->check, query, max_rows));
     if (buffer_string(printer->out) == NULL)
         return check_out_of_memory(printer->check);
     *sql = buffer_text(printer->out);
@@ -58,10 +62,9 @@ bool print_statement(struct check *check, const struct query *query, enum rg_fla
                      const char *prefix, uint64_t max_rows)
 {
     struct rg_statement *statement = check->statement;
-    struct row_limit limit = controlled_limit(check, query, max_rows);
     struct printer printer = { .check = check, .out = &check->workspace->sql, .flavor = flavor };
 
-    if (!print_copy(&printer, query, prefix, limit, &statement->sql))
+    if (!print_copy(&printer, query, prefix, max_rows, &statement->sql))
         return false;
     statement->parameters = printer.parameters;
     statement->parameter_count = printer.parameter_count;
@@ -71,5 +74,5 @@ bool print_statement(struct check *check, const struct query *query, enum rg_fla
     printer = (struct printer){
         .check = check, .out = &check->workspace->shown_sql, .flavor = flavor, .hide_secrets = true
     };
-    return print_copy(&printer, query, prefix, limit, &statement->shown_sql);
+    return print_copy(&printer, query, prefix, max_rows, &statement->shown_sql);
 }

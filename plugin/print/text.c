@@ -29,9 +29,14 @@ void print_name(struct printer *printer, struct rg_text name)
     print_quoted(printer, name, '`', '`');
 }
 
+static lanes nul_lanes(lanes bytes)
+{
+    return bytes == 0;
+}
+
 void print_string(struct printer *printer, struct rg_text value)
 {
-    if (value.len == 0 || memchr(value.data, '\0', value.len) == NULL) {
+    if (!any_byte(value, nul_lanes)) {
         print_quoted(printer, value, '\'', printer->flavor == RG_SQLITE ? '\'' : '\\');
         return;
     }
@@ -189,12 +194,21 @@ void print_table_name(struct printer *printer, const struct rg_table *table)
     print_name(printer, text_of(table->name));
 }
 
+static ALWAYS_INLINE void print_plain_name(struct printer *printer, struct rg_text name)
+{
+    char *start = buffer_reserve(printer->out, name.len + 2);
+
+    if (start == NULL)
+        return;
+    printer->out->len += name.len + 2;
+    start[0] = '`';
+    *text_copy(start + 1, name) = '`';
+}
+
 void print_source_alias(struct printer *printer, const struct source *source)
 {
     if (source->has_plain_alias) {
-        print_sql(printer, "`");
-        buffer_append_text(printer->out, source->alias);
-        print_sql(printer, "`");
+        print_plain_name(printer, source->alias);
     } else if (source->name_id == 0) {
         print_name(printer, source->alias);
     } else {

@@ -100,7 +100,7 @@ static struct index_hint *read_sqlite_index_hint(struct parser *parser)
 static void read_table_alias(struct parser *parser, struct source *source)
 {
     /* The servers would take FULL for an alias, and give the rows of an inner join. */
-    if (parser_in(parser, IN_SERVERS) &&
+    if (parser_at(parser, KEYWORD_FULL) && parser_in(parser, IN_SERVERS) &&
         (parser_at_words(parser, "FULL JOIN") || parser_at_words(parser, "FULL OUTER")))
         parser_unexpected(parser, "a join");
     if (parser_in(parser, IN_MARIADB) && parser_accept(parser, TOKEN_EQUAL))

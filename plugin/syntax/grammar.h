@@ -48,13 +48,13 @@ static inline bool next_is(const struct parser *parser, enum token_type type)
 /* Errors. Each returns false. */
 
 /* An error at `offset`, with a hint, which may be NULL. */
-bool parser_refuse(struct parser *parser, uint32_t offset, enum rg_code code, const char *hint,
-                   const char *format, ...) PRINTF_LIKE(5, 6);
+COLD bool parser_refuse(struct parser *parser, uint32_t offset, enum rg_code code, const char *hint,
+                        const char *format, ...) PRINTF_LIKE(5, 6);
 /* Whether the current token, which fits nowhere, is a habit from another database or something
  * that is refused everywhere. If so, the parser has failed and said so. */
 bool explain_unexpected(struct parser *parser);
-bool parser_too_deep(struct parser *parser);
-void *parser_out_of_memory(struct parser *parser, void *spare, size_t size);
+COLD bool parser_too_deep(struct parser *parser);
+COLD void *parser_out_of_memory(struct parser *parser, void *spare, size_t size);
 
 /* Around each step of recursion. */
 static inline void enter_nesting(struct parser *parser)

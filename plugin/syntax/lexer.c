@@ -7,7 +7,9 @@
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum {
-    FIRST_TOKEN_COUNT = 64
+    FIRST_TOKEN_COUNT = 64,
+    SIGHT = 16, /* how far scan_common looks ahead */
+    COMMON_SPACE = TOKEN_TYPE_COUNT,
 };
 
 /* A scanner starts at `at`, leaves it after what it has read, and gives TOKEN_END on an error.
@@ -19,6 +21,7 @@ struct lexer {
     const char *text;
     size_t len;
     size_t at;
+    enum token_type touching;
     uint8_t flags; /* of the token that is being read */
     bool sqlite;
 };
@@ -33,6 +36,16 @@ static const uint8_t punctuation[128] = {
     ['>'] = TOKEN_GREATER,   ['.'] = TOKEN_DOT,        [':'] = TOKEN_COLON,
     ['?'] = TOKEN_PARAMETER, ['{'] = TOKEN_OPEN_BRACE, ['}'] = TOKEN_CLOSE_BRACE,
     ['@'] = TOKEN_AT,
+};
+
+/* What a byte begins, unless those after it make it something else. */
+__extension__ static const uint8_t common_starts[256] = {
+    ['('] = TOKEN_OPEN,         [')'] = TOKEN_CLOSE,
+    [','] = TOKEN_COMMA,        ['*'] = TOKEN_STAR,
+    ['.'] = TOKEN_DOT,          ['='] = TOKEN_EQUAL,
+    ['A' ... 'Z'] = TOKEN_WORD, ['a' ... 'z'] = TOKEN_WORD,
+    ['_'] = TOKEN_WORD,         ['0' ... '9'] = TOKEN_INTEGER,
+    [' '] = COMMON_SPACE,       ['\n'] = COMMON_SPACE,
 };
 
 static bool is_digit(unsigned char c)
@@ -189,58 +202,27 @@ static enum token_type scan_lettered_literal(struct lexer *lexer)
     return letter == 'n' && !lexer->sqlite ? scan_quoted(lexer, TOKEN_NATIONAL_STRING) : TOKEN_WORD;
 }
 
-/* The top bit of each byte that is from `low` to `high`. No byte has its own top bit set. */
-static inline uint64_t bytes_between(uint64_t bytes, unsigned low, unsigned high)
+/* The servers take any word that touches the dot of a qualified name for a name. */
+static ALWAYS_INLINE bool is_qualified(const struct lexer *lexer, enum token_type touching,
+                                       unsigned char next, unsigned char after_next)
 {
-    return (bytes + EACH_BYTE(0x80 - low)) & ~(bytes + EACH_BYTE(0x7F - high));
+    return ((next == '.' && is_word_byte(after_next)) || touching == TOKEN_DOT) && !lexer->sqlite;
 }
 
-/* The top bit of each byte that is_word_byte does not take. */
-static inline uint64_t word_breaks(uint64_t bytes)
-{
-    uint64_t ascii = bytes & EACH_BYTE(0x7F);
-
-    return ~(bytes | bytes_between(ascii | EACH_BYTE(0x20), 'a', 'z') |
-             bytes_between(ascii, '0', '9') | bytes_between(ascii, '_', '_') |
-             bytes_between(ascii, '$', '$')) &
-           EACH_BYTE(0x80);
-}
-
-static inline uint64_t bytes_at(const struct lexer *lexer, size_t at)
-{
-    return head_of((struct rg_text){ lexer->text + at, lexer->len - at });
-}
-
-/* Most of a statement is words, so they are measured and looked up eight bytes at a time. */
-static inline enum token_type scan_word(struct lexer *lexer, enum token_type touching)
+static enum token_type scan_word(struct lexer *lexer, enum token_type touching)
 {
     size_t start = lexer->at;
-    size_t end = start;
-    uint64_t head = bytes_at(lexer, start);
-    uint64_t breaks = word_breaks(head);
 
-    head &= ((breaks & -breaks) >> 7) - 1;
-    while (breaks == 0) {
-        end += sizeof head;
-        breaks = word_breaks(bytes_at(lexer, end));
-    }
-    end += (size_t)__builtin_ctzll(breaks) / 8;
-
-    unsigned char next = byte_at(lexer, end);
-    if (next == '\'' && end == start + 1)
+    if (byte_at(lexer, start + 1) == '\'')
         return scan_lettered_literal(lexer);
-    lexer->at = end;
-    /* The servers take any word that touches the dot of a qualified name for a name. */
-    if (((next == '.' && is_word_byte(byte_at(lexer, end + 1))) || touching == TOKEN_DOT) &&
-        !lexer->sqlite)
+    lexer->at = skip(lexer, start, is_word_byte);
+    if (is_qualified(lexer, touching, byte_at(lexer, lexer->at), byte_at(lexer, lexer->at + 1)))
         return TOKEN_WORD;
 
-    const struct keyword *keyword =
-        find_keyword(lexer->vocabulary, (struct rg_text){ lexer->text + start, end - start }, head);
-    if (keyword == NULL)
-        return TOKEN_WORD;
-    lexer->flags = keyword->in[lexer->dialect].flags;
-    return keyword->in[lexer->dialect].type;
+    struct rg_text word = { lexer->text + start, lexer->at - start };
+    struct meaning meaning = meaning_of(lexer->vocabulary, word, head_of(word), lexer->dialect);
+    lexer->flags = meaning.flags;
+    return meaning.type;
 }
 
 /* The offset after an exponent at `at`; or `at`, if there is none. */
@@ -372,11 +354,6 @@ static enum token_type scan_token(struct lexer *lexer, unsigned char first,
                                                                  : scan_word(lexer, touching);
     }
     switch (first) {
-    case '(':
-    case ')':
-    case ',':
-    case '*':
-        return take(lexer, 1, punctuation[first]);
     case '.':
         return begins_number(lexer, touching) ? scan_number(lexer, touching)
                                               : take(lexer, 1, TOKEN_DOT);
@@ -442,28 +419,113 @@ static struct token *make_room(struct lexer *lexer, const struct token *next, st
     return moved;
 }
 
+/* Whatever is at the cursor, after any spaces and comments. */
+static void scan_any(struct lexer *lexer, struct token *token)
+{
+    size_t previous_end = lexer->at;
+    unsigned char first = skip_blanks(lexer);
+
+    token->start = (uint32_t)lexer->at;
+    lexer->flags = 0;
+    lexer->touching =
+        scan_token(lexer, first, lexer->at == previous_end ? lexer->touching : TOKEN_END);
+    token->end = (uint32_t)lexer->at;
+    token->type = (uint8_t)lexer->touching;
+    token->flags = lexer->flags;
+}
+
+/* How many of the first bytes belong; 0 if the two bytes after them would be out of sight. */
+static ALWAYS_INLINE size_t run_in_sight(const unsigned char *bytes, bool (*belongs)(unsigned char))
+{
+    for (size_t len = 1; len <= SIGHT - 2; len++) {
+        if (!belongs(bytes[len]))
+            return len;
+    }
+    return 0;
+}
+
+/* Sets `meaning` and returns the length; or 0, which leaves the token to scan_any. */
+static ALWAYS_INLINE size_t measure_common(const struct lexer *lexer, const unsigned char *bytes,
+                                           enum token_type touching, struct meaning *meaning)
+{
+    if (meaning->type == TOKEN_WORD) {
+        size_t len = run_in_sight(bytes, is_word_byte);
+        if (len == 0 || bytes[len] == '\'' || touching == TOKEN_AT)
+            return 0;
+        if (!is_qualified(lexer, touching, bytes[len], bytes[len + 1])) {
+            struct rg_text word = { (const char *)bytes, len };
+            *meaning = meaning_of(lexer->vocabulary, word, head_in_sight(word), lexer->dialect);
+        }
+        return len;
+    }
+    if (meaning->type == TOKEN_INTEGER) {
+        size_t len = run_in_sight(bytes, is_digit);
+        bool goes_on = is_word_byte(bytes[len]) || bytes[len] == '.';
+        return goes_on || touching == TOKEN_AT || touching == TOKEN_DOT ? 0 : len;
+    }
+    return meaning->type != TOKEN_END && bytes[1] != '=' &&
+           (meaning->type != TOKEN_DOT || !is_digit(bytes[1]));
+}
+
+/* Cuts common tokens that begin before the offset `limit`, while there is room. `bytes` are those
+ * at the cursor, and SIGHT of them can be read at each such token, so no other bound is tested.
+ * Returns the place of the next token. */
+static NEVER_INLINE struct token *scan_common(struct lexer *lexer, const unsigned char *bytes,
+                                              size_t limit, struct token *token,
+                                              const struct token *end)
+{
+    enum token_type touching = lexer->touching;
+    size_t at = lexer->at;
+
+    while (at < limit) {
+        struct meaning meaning = { common_starts[bytes[0]], 0 };
+
+        if (meaning.type == COMMON_SPACE) {
+            touching = TOKEN_END;
+            at++;
+            bytes++;
+            continue;
+        }
+
+        size_t len = measure_common(lexer, bytes, touching, &meaning);
+        if (len == 0)
+            break;
+        *token = (struct token){ (uint32_t)at, (uint32_t)(at + len), meaning.type, meaning.flags };
+        touching = meaning.type;
+        at += len;
+        bytes += len;
+        if (++token == end)
+            break;
+    }
+    lexer->at = at;
+    lexer->touching = touching;
+    return token;
+}
+
 static void scan_tokens(struct lexer *lexer)
 {
     struct buffer *tokens = &lexer->check->workspace->tokens;
     struct token *token = NULL;
     struct token *end = NULL;
-    enum token_type type = TOKEN_STRAY;
+    /* The last bytes are read from a copy, which has zeros after them. */
+    size_t tail_start = lexer->len > SIGHT ? lexer->len - SIGHT : 0;
+    unsigned char tail[2 * SIGHT] = { 0 };
 
-    do {
+    memcpy(tail, lexer->text + tail_start, lexer->len - tail_start);
+    for (;;) {
         if (token == end && (token = make_room(lexer, token, &end)) == NULL)
             return;
-
-        size_t previous_end = lexer->at;
-        unsigned char first = skip_blanks(lexer);
-
-        token->start = (uint32_t)lexer->at;
-        lexer->flags = 0;
-        type = scan_token(lexer, first, lexer->at == previous_end ? type : TOKEN_END);
-        token->end = (uint32_t)lexer->at;
-        token->type = (uint8_t)type;
-        token->flags = lexer->flags;
-        token++;
-    } while (type != TOKEN_END);
+        if (lexer->at < tail_start)
+            token = scan_common(lexer, (const unsigned char *)lexer->text + lexer->at, tail_start,
+                                token, end);
+        if (lexer->at >= tail_start && token != end)
+            token = scan_common(lexer, tail + (lexer->at - tail_start), lexer->len, token, end);
+        if (token == end)
+            continue;
+        scan_any(lexer, token);
+        if (token++->type == TOKEN_END)
+            break;
+    }
     tokens->len = (size_t)((char *)token - tokens->data);
 }
 
@@ -476,6 +538,7 @@ bool lex_statement(struct check *check)
         .dialect = check->dialect,
         .text = check->text.data,
         .len = check->text.len,
+        .touching = TOKEN_STRAY,
         .sqlite = check->dialect == RG_SQLITE,
     };
 

@@ -28,21 +28,22 @@ static struct expr *read_json_arrow(struct parser *parser, struct expr *column)
 }
 
 /* After the first name and a dot. */
-static void read_qualified(struct parser *parser, struct expr *expr)
+static void read_qualified(struct parser *parser, struct expr *expr, struct rg_text first)
 {
     struct qualifier *qualifier = NEW_NODE(parser, qualifier);
 
     expr->name.qualifier = qualifier;
-    do {
-        qualifier->schema = qualifier->table;
-        qualifier->table = expr->name.column;
-        if (parser_accept(parser, TOKEN_STAR)) {
-            expr->kind = EXPR_STAR;
-            expr->name.column = (struct rg_text){ NULL, 0 };
-            return;
-        }
-        expr->name.column = parse_name(parser);
-    } while (qualifier->schema.data == NULL && parser_accept(parser, TOKEN_DOT));
+    qualifier->table = first;
+    if (!parser_at(parser, TOKEN_STAR) && next_is(parser, TOKEN_DOT)) {
+        qualifier->schema = first;
+        qualifier->table = parse_name(parser);
+        parser_accept(parser, TOKEN_DOT);
+    }
+    if (parser_accept(parser, TOKEN_STAR)) {
+        expr->kind = EXPR_STAR;
+        return;
+    }
+    expr->name.column = parse_name(parser);
     if (parser_at(parser, TOKEN_OPEN))
         parser_refuse(parser, expr->start, RG_REFUSED, "only built-in functions can be called",
                       "stored functions are not allowed");
@@ -52,12 +53,15 @@ struct expr *read_name_or_star(struct parser *parser)
 {
     const struct token *first = parser->token;
     struct draft draft = draft_begin(parser, EXPR_NAME, first->start);
+    struct rg_text name = parse_name(parser);
 
-    draft.expr->name.column = parse_name(parser);
-    if (parser_accept(parser, TOKEN_DOT))
-        read_qualified(parser, draft.expr);
-    else if (first->type == TOKEN_QUOTED_NAME && parser_in(parser, IN_SQLITE) &&
-             parser->check->text.data[first->start] == '"')
+    if (parser_accept(parser, TOKEN_DOT)) {
+        read_qualified(parser, draft.expr, name);
+        return draft_end(&draft);
+    }
+    draft.expr->name.column = name;
+    if (first->type == TOKEN_QUOTED_NAME && parser_in(parser, IN_SQLITE) &&
+        parser->check->text.data[first->start] == '"')
         draft.expr->flags = EXPR_DOUBLE_QUOTED;
     return draft_end(&draft);
 }

@@ -316,12 +316,10 @@ static struct rg_text read_quoted_name(struct parser *parser)
     return (struct rg_text){ NULL, 0 };
 }
 
-struct rg_text parse_name(struct parser *parser)
+struct rg_text parse_quoted_name(struct parser *parser)
 {
     const struct token *token = parser->token;
 
-    if (token->type >= TOKEN_WORD && (token->flags & TOKEN_RESERVED) == 0)
-        return token_text(parser, parser->token++);
     if (token->type == TOKEN_QUOTED_NAME ||
         (token->type == TOKEN_STRING && parser_in(parser, IN_SQLITE)))
         return read_quoted_name(parser);

@@ -88,14 +88,23 @@ static inline bool token_is_name(const struct token *token)
 }
 
 /* Each returns absent text after an error. */
-struct rg_text parse_name(struct parser *parser);
+struct rg_text parse_quoted_name(struct parser *parser);
+
+static ALWAYS_INLINE struct rg_text parse_name(struct parser *parser)
+{
+    const struct token *token = parser->token;
+
+    if (token->type >= TOKEN_WORD && (token->flags & TOKEN_RESERVED) == 0)
+        return token_text(parser, parser->token++);
+    return parse_quoted_name(parser);
+}
 struct rg_text parse_string(struct parser *parser);
 /* Any word, reserved or not, a quoted name or a string. */
 struct rg_text parse_name_or_string(struct parser *parser);
 
 /* Errors at the current token. They return false. `expected` reads as in "expected a table name".
  */
-bool parser_unexpected(struct parser *parser, const char *expected);
+COLD bool parser_unexpected(struct parser *parser, const char *expected);
 bool parser_fail(struct parser *parser, enum rg_code code, const char *format, ...)
     PRINTF_LIKE(3, 4);
 

@@ -94,7 +94,7 @@ struct rg_text read_collation(struct parser *parser)
     uint32_t start = parser->token->start;
     struct rg_text collation = parse_name_or_string(parser);
 
-    if (!is_plain_word(collation) || collation.len > MAX_COLLATION_BYTES)
+    if (!text_is_plain(collation) || collation.len > MAX_COLLATION_BYTES)
         parser_refuse(parser, start, RG_INVALID_QUERY, NULL, "unknown collation");
     return collation;
 }

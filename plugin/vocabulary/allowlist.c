@@ -109,7 +109,7 @@ static bool report_name(const struct rg_findings *findings, const struct rg_name
 
 static bool is_built_in(const struct vocabulary *vocabulary, struct rg_text name)
 {
-    return is_plain_word(name) && (find_function(vocabulary, name, IN_ALL) != NULL ||
+    return text_is_plain(name) && (find_function(vocabulary, name, IN_ALL) != NULL ||
                                    why_function_is_refused(name) != NULL ||
                                    word_in_list(name, DENIABLE_OPERATORS).data != NULL);
 }
@@ -123,7 +123,7 @@ bool apply_function_lists(struct vocabulary *vocabulary, const struct rg_role *r
         const struct rg_name *allowed = &role->allowed_functions[i];
         struct rg_text name = text_of(allowed->name);
 
-        if (!is_plain_word(name))
+        if (!text_is_plain(name))
             sound = report_name(findings, allowed,
                                 "cannot be allowed: give a bare name, as stored functions are "
                                 "never called",
@@ -204,7 +204,7 @@ static const struct function *added_function(struct check *check, struct rg_text
 const struct function *allowed_function(struct check *check, struct rg_text name, uint32_t offset)
 {
     const struct function *function =
-        is_plain_word(name) ? find_function(check->policy->vocabulary, name, 1U << check->dialect)
+        text_is_plain(name) ? find_function(check->policy->vocabulary, name, 1U << check->dialect)
                             : NULL;
 
     if (function == NULL || function->since > check->directory->catalog.version)

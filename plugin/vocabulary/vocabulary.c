@@ -33,16 +33,6 @@ const struct function *find_function(const struct vocabulary *vocabulary, struct
     return NULL;
 }
 
-bool is_plain_word(struct rg_text text)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        char c = ascii_lower(text.data[i]);
-        if (!(c >= 'a' && c <= 'z') && !(c >= '0' && c <= '9') && c != '_')
-            return false;
-    }
-    return text.len > 0;
-}
-
 struct rg_text word_in_list(struct rg_text text, const char *list)
 {
     while (*list != '\0') {

@@ -3,15 +3,17 @@
 #define PLUGIN_VOCABULARY_VOCABULARY_H
 
 #include <endian.h>
+#include <limits.h>
 #include <readgate/role.h>
 
 #include "common/text.h"
 #include "plugin/vocabulary/functions.h"
+#include "plugin/vocabulary/token.h"
 
 enum {
     VOCABULARY_SLOT_BITS = 11,
     VOCABULARY_SLOTS = 1 << VOCABULARY_SLOT_BITS,
-    KEYWORD_SIZE = 20,
+    KEYWORD_SIZE = 26, /* which makes a keyword 32 bytes */
 };
 
 /* What a word is in one dialect. */
@@ -42,8 +44,6 @@ MUST_CHECK bool vocabulary_init(struct vocabulary *vocabulary, const struct rg_r
 
 /* Below, a `word` is not empty, and has no space or control character. */
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
 /* The first eight bytes, the first one lowest, with zeros past the end. */
 static inline uint64_t head_of(struct rg_text text)
 {
@@ -58,9 +58,17 @@ static inline uint64_t head_of(struct rg_text text)
     return head;
 }
 
+/* The same, where eight bytes can be read whatever the length. */
+static inline uint64_t head_in_sight(struct rg_text text)
+{
+    uint64_t head = head_of((struct rg_text){ text.data, sizeof head });
+
+    return text.len < sizeof head ? head & ((UINT64_C(1) << text.len * CHAR_BIT) - 1) : head;
+}
+
 static inline uint64_t without_case(uint64_t head)
 {
-    return head & ~EACH_BYTE(0x20);
+    return head & ~UINT64_C(0x2020202020202020);
 }
 
 static inline size_t first_slot(uint64_t head, size_t len)
@@ -83,27 +91,24 @@ static inline bool word_spells(struct rg_text word, const char *name)
     return name[word.len] == '\0';
 }
 
-/* NULL if it is none. `head` is the word's. */
-static inline const struct keyword *find_keyword(const struct vocabulary *vocabulary,
-                                                 struct rg_text word, uint64_t head)
+/* What the word is in the dialect. `head` is the word's. */
+static inline struct meaning meaning_of(const struct vocabulary *vocabulary, struct rg_text word,
+                                        uint64_t head, enum rg_flavor dialect)
 {
     for (size_t slot = first_slot(head, word.len); vocabulary->keyword_slots[slot] != 0;
          slot = next_slot(slot)) {
-        const struct keyword *keyword = &keywords[vocabulary->keyword_slots[slot] - 1];
+        const struct keyword *keyword = &keywords[(size_t)vocabulary->keyword_slots[slot] - 1];
 
         if (without_case(head ^ head_of((struct rg_text){ keyword->name, KEYWORD_SIZE })) == 0 &&
             (word.len < sizeof head || word_spells(word, keyword->name)))
-            return keyword;
+            return keyword->in[dialect];
     }
-    return NULL;
+    return (struct meaning){ TOKEN_WORD, 0 };
 }
 
 /* A function of this name in one of `dialects`, whatever its `since`; or NULL. */
 const struct function *find_function(const struct vocabulary *vocabulary, struct rg_text word,
                                      unsigned dialects);
-
-/* Whether it is made of ASCII letters, digits and `_` alone, and is not empty. */
-bool is_plain_word(struct rg_text text);
 
 /* The word of `list`, which has single spaces between them, that `text` spells; or absent text. */
 struct rg_text word_in_list(struct rg_text text, const char *list);
