@@ -1,6 +1,6 @@
 /* filter.c: the row filter of a table rule. */
 #include "plugin/bind/bind.h"
-#include "plugin/compiler/trusted.h"
+#include "plugin/compiler/telling_indexes.h"
 #include "plugin/guard/keys.h"
 
 static bool is_fixed_value(const struct expr *expr)

@@ -54,8 +54,8 @@ static bool has_index(const struct compiler *compiler, const struct rg_table *ta
     return false;
 }
 
-static bool is_allowed(const struct compiler *compiler, const struct rg_table_rule *rule,
-                       const struct rg_index *index)
+bool index_is_allowed(const struct compiler *compiler, const struct rg_table_rule *rule,
+                      const struct rg_index *index)
 {
     for (size_t i = 0; i < rule->allowed_index_count; i++) {
         if (is_named(compiler, index, rule->allowed_indexes[i].name))
@@ -70,7 +70,7 @@ static void ignore_if_telling(struct compiler *compiler, struct grant *grant,
     const struct rg_table *table = grant->stored->table;
     const struct rg_index_part *part = telling_part(compiler, grant, index);
 
-    if (part == NULL || is_allowed(compiler, grant->rule, index))
+    if (part == NULL || index_is_allowed(compiler, grant->rule, index))
         return;
 
     const char *column = part->column != NULL ? part->column : "an expression";
@@ -98,7 +98,7 @@ bool grant_indexes(struct compiler *compiler, struct grant *grant)
         return false;
     for (size_t i = 0; i < grant->rule->allowed_index_count; i++) {
         const struct rg_name *allowed = &grant->rule->allowed_indexes[i];
-        if (!has_index(compiler, table, allowed->name))
+        if (!table->is_view && !has_index(compiler, table, allowed->name))
             return report(compiler, RG_FINDING_MISSING, allowed->origin, "%s.%s has no index '%s'",
                           table->schema, table->name, allowed->name);
     }

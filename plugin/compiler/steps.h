@@ -60,6 +60,8 @@ struct column_grant *grant_of_column(const struct compiler *compiler, const stru
 /* Unless the table was found and `has_columns`, only parses the filter, and returns false. */
 bool grant_filter(struct compiler *compiler, struct grant *grant, bool has_columns);
 
+bool index_is_allowed(const struct compiler *compiler, const struct rg_table_rule *rule,
+                      const struct rg_index *index);
 /* Fills in the visible indexes and the ignored ones. False if the rule names an unknown one. */
 bool grant_indexes(struct compiler *compiler, struct grant *grant);
 /* Fills in the visible foreign keys, once the policy's directory is complete. */

@@ -1,7 +1,6 @@
 #include "plugin/compiler/trusted.h"
 
 #include "plugin/compiler/server_view.h"
-#include "plugin/guard/hints.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/settings.h"
 #include "plugin/guard/survey.h"
@@ -87,7 +86,7 @@ bool trusted_parsed(struct trusted_sql *sql, struct query *query)
     return visit_query(query, &visitor);
 }
 
-static bool is_stored_column(const struct expr *expr)
+bool is_stored_column(const struct expr *expr)
 {
     return expr != NULL && expr->kind == EXPR_COLUMN && expr->column.source->kind == SOURCE_TABLE;
 }
@@ -157,86 +156,4 @@ bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *g
                "comparisons are faster",
                sql->subject);
     return visit_query(query, &visitor) && keep_tables(&sql->check);
-}
-
-/* Columns whose order tells nothing: those that are selected as they are, or matched for equality.
- */
-struct open_columns {
-    const struct source *source;
-    bool *open;
-};
-
-static void mark_open(struct open_columns *columns, const struct expr *expr)
-{
-    if (is_stored_column(expr) && expr->column.source == columns->source)
-        columns->open[expr->column.index] = true;
-}
-
-static bool mark_matched(void *context, struct expr *expr, enum clause clause)
-{
-    (void)clause;
-    if (expr->kind == EXPR_OPERATOR &&
-        (expr->op == OP_EQUAL || expr->op == OP_IN_QUERY || expr->op == OP_IS_NULL)) {
-        mark_open(context, expr->args);
-        mark_open(context, expr->args->next);
-    }
-    return true;
-}
-
-static const char *closed_part(const struct trusted_sql *sql, const struct open_columns *columns,
-                               const struct rg_index *index)
-{
-    const struct directory *whole = &sql->compiler->whole;
-    const struct rg_table *table = columns->source->table->table;
-    const struct directory_table *entry = &whole->tables[table - whole->catalog.tables];
-
-    for (size_t i = 0; i < index->part_count && index_orders_rows(index) && !index->primary; i++) {
-        const char *name = index->parts[i].column;
-        const struct rg_column *column =
-            name != NULL ? directory_find_column(whole, entry, text_of(name)) : NULL;
-        if (column == NULL || !columns->open[column - table->columns])
-            return name != NULL ? name : "an expression";
-    }
-    return NULL;
-}
-
-static void guard_source(struct trusted_sql *sql, struct query *query, struct source *source,
-                         struct guard *guard)
-{
-    const struct rg_table *table = source->table->table;
-    struct arena *scratch = &sql->compiler->scratch;
-    struct open_columns columns = { source, ARENA_ARRAY(scratch, bool, table->column_count) };
-    struct index_list ignored = { ARENA_ARRAY(scratch, const struct rg_index *, table->index_count),
-                                  0 };
-    struct visitor visitor = { .context = &columns, .expr = mark_matched };
-
-    if (scratch->failed)
-        return;
-    for (const struct item *item = source->owner->items; item != NULL; item = item->next)
-        mark_open(&columns, item->expr);
-    visit_query(query, &visitor);
-    for (size_t i = 0; i < table->column_count; i++)
-        guard->reads_concealed |= source->used[i] && !columns.open[i];
-    for (size_t i = 0; i < table->index_count && source->hints == NULL; i++) {
-        const char *column = closed_part(sql, &columns, &table->indexes[i]);
-        if (column == NULL)
-            continue;
-        ignored.indexes[ignored.count++] = &table->indexes[i];
-        report(sql->compiler, RG_FINDING_NOTE, sql->origin,
-               "%s ignores index '%s' of %s.%s, which would give away the order of %s; an index "
-               "hint of your own on the table permits it",
-               sql->subject, table->indexes[i].name, table->schema, table->name, column);
-    }
-    source->hints = hints_avoiding(&sql->check, source, ignored);
-}
-
-void ignore_telling_indexes(struct trusted_sql *sql, struct query *query,
-                            const struct source *exempt, struct guard *guard)
-{
-    for (struct source *source = sql->check.tables; source != NULL; source = source->next_table) {
-        /* One aggregate row has no order. */
-        bool is_one_row = source->owner->aggregated && source->owner->group_by == NULL;
-        if (source != exempt && !is_one_row)
-            guard_source(sql, query, source, guard);
-    }
 }

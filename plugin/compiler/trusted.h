@@ -33,8 +33,7 @@ MUST_CHECK bool trusted_parsed(struct trusted_sql *sql, struct query *query);
 /* Takes the bound tree, or NULL if it did not bind. Makes it fit to outlive the compiler. */
 MUST_CHECK bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *guard);
 
-/* Keeps the tables of a bound tree, other than `exempt`, from yielding rows in a telling order. */
-void ignore_telling_indexes(struct trusted_sql *sql, struct query *query,
-                            const struct source *exempt, struct guard *guard);
+/* Whether it is a column of a SOURCE_TABLE. Accepts NULL. */
+bool is_stored_column(const struct expr *expr);
 
 #endif

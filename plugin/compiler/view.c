@@ -2,7 +2,7 @@
 #include "common/information_schema.h"
 #include "common/utf8.h"
 #include "plugin/bind/bind.h"
-#include "plugin/compiler/trusted.h"
+#include "plugin/compiler/telling_indexes.h"
 #include "plugin/core/names.h"
 #include "plugin/guard/plan.h"
 

@@ -56,7 +56,7 @@ static struct guards sum_guards(const struct check *check)
         sum.all_plain &= guard->is_plain;
         sum.any_ordered |= guard->is_ordered;
         sum.any_telling_order |= has_joining_filter(guard) || guard->hides_order;
-        sum.any_hides_plan |= guard_has_own_sql(guard) || guard->hides_order;
+        sum.any_hides_plan |= guard_hides_plan(guard) || guard->hides_order;
     }
     return sum;
 }

@@ -114,6 +114,9 @@ static bool is_stored(const struct item *item)
         return is_stored(selected_item(expr));
 
     const struct guard *guard = expr->column.source->table->guard;
+    if (guard != NULL && guard->view == NULL && guard->stored->is_view &&
+        (guard->view_column_is_stored == NULL || !guard->view_column_is_stored[expr->column.index]))
+        return false;
     if (guard == NULL || guard->view == NULL)
         return expr->column.declared->mask == RG_MASK_NONE;
     item = guard->view->items;
@@ -150,7 +153,7 @@ bool guard_query(struct check *check, struct query *query)
         any_mask |= plan->reads_mask;
         any_hidden_rows |= guard_hides_rows(guard);
         check->statement->columns_show_plan |=
-            guard_has_own_sql(guard) && check->dialect != RG_SQLITE;
+            guard_hides_plan(guard) && check->dialect != RG_SQLITE;
         check->statement->server_may_cut |= guard->may_cut;
     }
     if ((any_mask && !trace_masks(check, query)) || !visit_query(query, &match_finder) ||

@@ -39,8 +39,11 @@ struct guard {
     bool is_ordered;      /* the order in which it yields rows is part of its meaning */
     bool reads_concealed; /* it reads values that differ between visible rows and are not shown */
     bool may_cut;
-    /* A view of the server's, of which the rule conceals a part. It takes no index hints. */
-    bool hides_order;
+
+    /* Of the views of the server's that it reads. */
+    const bool *view_column_is_stored; /* NULL if that is not known */
+    bool drops_rows;                   /* one has a condition */
+    bool hides_order; /* one may read a telling index, and takes no hint against it */
 
     /* The server computes something from hidden or masked values, and may quote them. */
     bool computes_hidden;
@@ -49,6 +52,12 @@ struct guard {
 static inline bool guard_has_own_sql(const struct guard *guard)
 {
     return guard != NULL && (guard->filter != NULL || guard->view != NULL);
+}
+
+/* Whether the optimizer counts rows that the agent must not learn of. */
+static inline bool guard_hides_plan(const struct guard *guard)
+{
+    return guard_has_own_sql(guard) || guard->drops_rows;
 }
 
 /* What a view of the server's leaves out counts as hidden too. */

@@ -74,8 +74,6 @@ static void print_stored_rows(struct printer *printer, const struct source *sour
         print_sql(printer, i > 0 ? ", " : " ORDER BY ");
         print_stored_column(printer, guard, plan->sorted_by->parts[i].column);
     }
-    if (plan->fenced && guard->hides_order)
-        print_sort_by_columns(printer, source);
 }
 
 void print_guarded(struct printer *printer, const struct source *source)
@@ -100,6 +98,8 @@ void print_guarded(struct printer *printer, const struct source *source)
     } else {
         print_stored_rows(printer, source);
     }
+    if (plan->fenced && guard->hides_order && plan->sorted_by == NULL)
+        print_sort_by_columns(printer, source);
     if (plan->fenced)
         print_sql(printer, printer->flavor == RG_SQLITE ? " LIMIT " SQLITE_FENCE_LIMIT
                                                           " OFFSET " SQLITE_FENCE_OFFSET

@@ -8,7 +8,8 @@ from harness.raw import raw_connect
 from stores import ask, open_stores
 
 # One table of each kind of guard, with the same rows.
-RULES = {"filtered": {"filter": "id > 0"}, "masked": {"masks": [{"column": "pin", "kind": "redact"}]}}
+RULES = {"filtered": {"filter": "id > 0"},
+         "masked": {"masks": [{"column": "pin", "kind": "redact"}]}}
 COLUMNS = ["id", "a", "b", "s", "day", "moment", "pin"]
 GROUPS = "(SELECT a, MIN(b) AS least, COUNT(pin) AS pins FROM {t} GROUP BY a, s LIMIT 999) t"
 

@@ -17,18 +17,22 @@ CREATE VIEW computed AS SELECT id, {failing} AS value FROM stored_notes WHERE re
 CREATE VIEW nested AS SELECT id, value FROM computed;
 CREATE VIEW everyone AS SELECT id, region, {failing} AS value FROM stored_notes;
 CREATE VIEW graded AS SELECT id, region, grade FROM stored_notes;
+CREATE VIEW ids AS SELECT id FROM stored_notes;
 CREATE VIEW recent AS SELECT id FROM stored_notes WHERE made > '2024-01-01';
 CREATE VIEW lists AS SELECT region, GROUP_CONCAT(body) AS bodies FROM stored_notes GROUP BY region;
 CREATE VIEW all_lists AS SELECT region, bodies FROM lists
 """
 OWN = "region = 'eu'"
 TABLES = {
-    "plain": {"columns": ["id", "n"]}, "computed": {"columns": ["id", "value"]},
+    "plain": {"columns": ["id", "n"], "allow_indexes": ["by_grade"]},
+    "computed": {"columns": ["id", "value"]}, "ids": {"columns": ["id"]},
     "nested": {"columns": ["id", "value"]}, "recent": {"columns": ["id"]},
     "everyone": {"columns": ["id", "value"], "filter": OWN},
     "graded": {"columns": ["id"], "filter": OWN},
     "lists": {"columns": ["region"]},
 }
+VIEWS = ["SELECT id, value FROM nested", "SELECT id FROM graded",
+         "SELECT id FROM (SELECT id, grade, region FROM stored_notes) n"]
 
 on_servers = pytest.mark.only("mariadb", "mysql")
 
@@ -40,7 +44,7 @@ def flavour(request):
 
 @pytest.fixture(scope="module")
 def store(flavour, server_of, tmp_path_factory):
-    failing = "length(json_extract('[]', iif(n > 9, body, '$')))" if flavour == "sqlite" else "EXP(n)"
+    failing = "json_extract('[]', iif(n > 9, body, '$'))" if flavour == "sqlite" else "EXP(n)"
     with open_stores(flavour, server_of, tmp_path_factory) as stores:
         yield stores.new(SCRIPT.format(failing=failing).rstrip())
 
@@ -55,7 +59,7 @@ def settings(store, tables, views=(), **source):
 
 @pytest.fixture(scope="module")
 def gateway(store):
-    with Gateway(settings(store, TABLES, ["SELECT id, value FROM nested"])) as running:
+    with Gateway(settings(store, TABLES, VIEWS)) as running:
         yield running
 
 
@@ -87,9 +91,9 @@ def test_a_views_expression_does_not_fail_on_a_hidden_row(client, view):
     assert (reply.rows, reply.error) == ([], None)
 
 
-def test_a_view_that_cannot_fail_is_read_as_it_is(gateway, store):
-    for sql in "SELECT n FROM plain WHERE id = 1", "SELECT value FROM computed WHERE id = 1":
-        assert gateway.cli("check", "--agent", "agent", sql).stdout.count("SELECT") == 1
+def test_a_view_that_can_tell_nothing_is_read_as_it_is(gateway):
+    printed = gateway.cli("check", "--agent", "agent", "SELECT n FROM plain").stdout
+    assert (printed.count("SELECT"), printed.count("ORDER BY")) == (1, 0)
 
 
 def test_the_tables_of_a_view_stay_hidden(client):
@@ -99,9 +103,11 @@ def test_the_tables_of_a_view_stay_hidden(client):
     assert "plain" in shown and "stored_notes" not in shown
 
 
-def test_rows_do_not_arrive_in_the_order_of_a_column_that_the_rule_hides(client):
-    assert as_text(client.query("SELECT id FROM graded").rows) == [("1",), ("3",)]
-    assert client.query("SELECT GROUP_CONCAT(id) FROM graded").rows == [(b"1,3",)]
+@pytest.mark.parametrize("view, ids", [("graded", "13"), ("ids", "123"), ("v1", "123"),
+                                       ("v2", "123")])
+def test_rows_do_not_arrive_in_the_order_of_a_hidden_column(client, view, ids):
+    assert as_text(client.query(f"SELECT id FROM {view}").rows) == [(each,) for each in ids]
+    assert as_text(client.query(f"SELECT GROUP_CONCAT(id) FROM {view}").rows) == [(",".join(ids),)]
 
 
 @on_servers

@@ -19,6 +19,7 @@ SEEDS = range(*map(int, os.environ.get("TWIN_SEEDS", "0:2000").split(":")))
 FENCES = [b" LIMIT 18446744073709551615", b" LIMIT -1 OFFSET 0"]
 # Whether an expression that fails on a visible value is reached is up to the plan.
 VALUE_ERRORS = {1104, 1105, 1139, 1690, 3141, 3143, 3146, 3854, *range(3684, 3701)}
+STATED_REFUSALS = [" mask", "only with the default", "on the groups of a protected table"]
 
 
 @pytest.fixture(scope="module", params=ALL_FLAVOURS)
@@ -50,6 +51,18 @@ def difference(worlds, seen):
     return f"{first[start:start + 200]}\n  against {second[start:start + 200]}"
 
 
+@contextlib.contextmanager
+def changed(worlds, clients, setting):
+    """A setting that the gateway refuses stays as it is, also for the copy."""
+    takers = []
+    if setting and all(ask(client, f"SET {setting}").error is None for client in clients):
+        takers = [*clients, worlds.copy.client]
+        worlds.copy.client.query(f"SET {setting}")
+    yield
+    for client in takers:
+        client.query(f"SET {setting.split()[0]} = DEFAULT, NAMES utf8mb4 COLLATE utf8mb4_general_ci")
+
+
 def ask_both(worlds, clients, sql, parameters):
     """World 1's reply, and how world 0's differs from it."""
     seen = [(ask(client, sql, parameters), client.query("SHOW WARNINGS").rows)
@@ -61,7 +74,8 @@ def fault_in(reply, query, expected):
     if reply.error is None:
         found, wanted = (comparable(rows, query.is_ordered) for rows in (reply.rows, expected))
         return None if found == wanted else f"{found[:5]} for {wanted[:5]}"
-    is_fair = reply.error.number in VALUE_ERRORS or " mask" in reply.error.message
+    is_fair = reply.error.number in VALUE_ERRORS or any(
+        reason in reply.error.message for reason in STATED_REFUSALS)
     return None if is_fair else f"{reply.error}, though the copy answers"
 
 
@@ -69,14 +83,14 @@ def fault_in(reply, query, expected):
 def test_replies_are_the_same_in_both_worlds_and_those_of_a_copy(worlds, clients):
     counts, leaks, faults = collections.Counter(), [], []
     for seed, query in queries(SEEDS, worlds.flavour):
-        subject = f"seed {seed}: {query.sql} with {query.parameters}"
-        reply, leak = ask_both(worlds, clients, query.sql, query.parameters)
+        subject = f"seed {seed}: {query.sql} with {query.parameters} {query.setting}"
+        with changed(worlds, clients, query.setting):
+            reply, leak = ask_both(worlds, clients, query.sql, query.parameters)
+            expected = worlds.copy.rows(query.sql, query.parameters) if query.is_defined else None
         counts[reply.error.number if reply.error else "answered"] += 1
         counts["prepared"] += bool(query.parameters)
         if leak:
             leaks.append(f"{subject}\n  leaks: {leak}")
-
-        expected = worlds.copy.rows(query.sql, query.parameters) if query.is_defined else None
         if expected is not None and len(expected) <= MOST_ROWS:
             counts["compared"] += reply.error is None
             if fault := fault_in(reply, query, expected):

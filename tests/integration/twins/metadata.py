@@ -1,7 +1,8 @@
 """Every way to ask about the schema, on visible, hidden and misspelt names."""
 from .worlds import VISIBLE
 
-TABLES = [*VISIBLE, "badges", "payroll", "tickets", "extra", "extras", "extr", "payrol"]
+TABLES = [*VISIBLE, "badges", "passes", "seats", "payroll", "tickets", "extra", "extras",
+          "extr", "payrol"]
 FOR_A_TABLE = [
     "DESCRIBE {}", "DESCRIBE {} extra", "SHOW FULL COLUMNS FROM {}", "SHOW INDEX FROM {}",
     "SHOW CREATE TABLE {}", "SHOW CREATE VIEW {}", "SHOW TABLE STATUS LIKE '{}'",

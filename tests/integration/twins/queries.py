@@ -3,7 +3,8 @@ import dataclasses
 import random
 import re
 
-from .worlds import DAYS, ROWS, VISIBLE, WORDS, hashed, literal
+from .worlds import (DAYS, ROWS, SWAYED_COLUMNS, VISIBLE, WORDS, hashed, literal,
+                     swayed_views)
 
 LITERALS = {
     "int": [*range(7), 12, 999, 2147483647, -1], "number": [0.5, 2.25, 7.75, 3],
@@ -58,6 +59,18 @@ SQLITE_FORMS = {
         "date": ["date(json_extract({text}, '$'))"],
     },
 }
+# The value is whether the copy can be expected to give the same answers.
+SETTINGS = {
+    "time_zone = '-05:00'": True, "time_zone = '+09:30'": True, "lc_time_names = 'de_DE'": True,
+    "default_week_format = 1": True, "div_precision_increment = 0": False,
+    "group_concat_max_len = 2000": True, "sql_select_limit = 3": False,
+    "sql_mode = 'ALLOW_INVALID_DATES'": False, "sql_mode = 'NO_UNSIGNED_SUBTRACTION'": False,
+    "sql_mode = 'TRADITIONAL,ONLY_FULL_GROUP_BY'": False,
+    "sql_mode = 'PAD_CHAR_TO_FULL_LENGTH'": False, "collation_connection = utf8mb4_bin": False,
+    "collation_connection = latin1_bin": False, "collation_connection = binary": False,
+    "collation_connection = utf8mb4_unicode_ci": False,
+}
+HINTED_INDEXES = ["orders_1", "orders_2", "orders_3", "orders_4", "orders_7"]
 HIDDEN_NAMES = ["secret", "tenant", "owner", "extra", "_rowid_", "_rowid"]
 STEERING = re.compile(r"(WHERE|AND) t\d+\.(id|n|body|made) (=|>|<=|IN|BETWEEN|LIKE) \(?«")
 MARKED_LITERAL = re.compile(r"«(\d+)»")
@@ -69,6 +82,7 @@ class Query:
     parameters: list
     is_ordered: bool    # by all of its columns
     is_defined: bool    # SQL leaves no choice of values or of rows
+    setting: str = ""   # to assign before it runs
 
 
 class Generator:
@@ -77,6 +91,9 @@ class Generator:
         self.flavour = flavour
         self.forms = SQLITE_FORMS if flavour == "sqlite" else SERVER_FORMS
         self.is_wild = self.chance(0.5)
+        # A join with a plain condition beside the others, as is fenced as a whole.
+        self.is_selective = self.chance(0.2)
+        self.setting = self.pick(SETTINGS) if flavour != "sqlite" and self.chance(0.15) else ""
         self.literals = []
         self.alias_count = 0
 
@@ -141,6 +158,13 @@ class Generator:
             return f"{alias}.token = '{hashed('t3')}'"
         return self.pick([f"{alias}.id = {ids[0]}", f"{alias}.id IN ({', '.join(ids)})"])
 
+    def selection(self, scope):
+        """Hidden rows sway its estimate, and may be the only ones that it matches."""
+        alias, _ = self.pick(scope)
+        n, body = self.given(self.pick([1, 2, 3, 999])), self.given(self.pick(["C", "CANARY", "cat"]))
+        return self.pick([self.lookup(scope), f"{alias}.n = {n}", f"{alias}.n > {n}",
+                          f"{alias}.body = {body}", f"{alias}.body BETWEEN {body} AND 'Cz'"])
+
     def test(self, scope, depth, may_fail):
         if depth > 0 and self.chance(0.6):
             left, right = (self.test(scope, depth - 1, may_fail) for _ in range(2))
@@ -153,20 +177,20 @@ class Generator:
         kind = self.pick(["int", "int", "text", "text", "number", "date"])
         value = self.value(scope, kind, 2 if may_fail else int(self.chance(0.3)), may_fail)
         form = self.pick(["= {}", "> {}", "<= {}", "<> {}", "IN ({}, {})", "BETWEEN {} AND {}",
-                          "IS NOT NULL", "> {}", "LIKE"])
+                          "IS NOT NULL", "IS NULL", "> {}", "LIKE"])
         if form == "LIKE":
             return f"{self.column(scope, 'text')} LIKE {self.given(self.pick(['C%', '%t', '_']))}"
         return f"{value} " + form.format(*(self.operand(scope, kind)
                                            for _ in range(form.count("{"))))
 
-    def subquery_test(self, scope):
+    def subquery_test(self, scope, value=None):
         inner = [self.source(0)[1]]
         rest = f"FROM {self.text_of(inner)} WHERE {self.test(inner + scope, 1, True)}"
         negation = self.pick(["", "NOT "])
         if self.chance(0.5):
             return f"{negation}EXISTS (SELECT 1 {rest})"
         operators = [f"{negation}IN"] + ([] if self.flavour == "sqlite" else ["= ANY", "> ALL"])
-        return (f"{self.column(scope, 'int')} {self.pick(operators)}"
+        return (f"{value or self.column(scope, 'int')} {self.pick(operators)}"
                 f" (SELECT {self.value(inner, 'int', self.pick([0, 1]), True)} {rest})")
 
     def text_of(self, scope):
@@ -175,15 +199,21 @@ class Generator:
     def source(self, depth):
         self.alias_count += 1
         alias = f"t{self.alias_count}"
-        if depth > 0 and self.chance(0.15):
+        if depth > 0 and not self.is_selective and self.chance(0.15):
             columns = {"id": "int", "n": "int", "body": "text"}
             text = f"({self.select(columns, depth - 1, self.is_wild)}) AS {alias}"
+        elif self.flavour != "sqlite" and self.chance(0.4 if self.setting else 0.03):
+            columns, text = SWAYED_COLUMNS, f"{self.pick(swayed_views(self.flavour))} AS {alias}"
         else:
             name = self.pick([*self.tables, "orders", "orders", "orders"])
             if self.chance(0.003):
                 name = self.pick(["payroll", "tickets", "extra"])
                 self.is_defined = False
             columns, text = self.tables.get(name, VISIBLE["totals"]), f"{name} AS {alias}"
+            if columns is VISIBLE["orders"] and self.chance(0.06):
+                self.is_defined = False
+                form = " INDEXED BY {}" if self.flavour == "sqlite" else " FORCE INDEX ({})"
+                text += form.format(self.pick(HINTED_INDEXES))
         self.source_texts[alias] = text
         return text, (alias, columns)
 
@@ -194,7 +224,7 @@ class Generator:
             constant = f"(SELECT {self.given(self.pick(LITERALS['int']))} AS k) AS one"
             text = f"{constant} JOIN {text} ON {first[0]}.n = one.k"
             return text, scope
-        for _ in range(self.pick([0, 0, 0, 1, 1, 2])):
+        for _ in range(self.pick([1, 1, 2] if self.is_selective else [0, 0, 0, 1, 1, 2])):
             more, entry = self.source(depth)
             if len(scope) == 1 and self.chance(0.15):
                 text += self.pick([f" NATURAL JOIN {more}", f" NATURAL LEFT JOIN {more}",
@@ -224,21 +254,32 @@ class Generator:
             forms += ["SUM({})", "COUNT(*)", "COUNT(DISTINCT {})"]
         return self.pick(forms).format(value)
 
+    def group_test(self, scope, key, kind):
+        """A subquery that is computed for each group, and may read its key."""
+        alias = key.partition(".")[0]
+        is_column = re.fullmatch(r"t\d+\.\w+", key)
+        outer = [(alias, {key.partition(".")[2]: kind})] if is_column else []
+        return self.subquery_test(outer, self.aggregate(scope, "int", False))
+
     def select(self, columns, depth, may_fail):
         """`may_fail` is for the select list and the sort keys."""
         source, scope = self.joined(depth)
         kinds = list(columns.values())
         tail = f" WHERE {self.test(scope, 2, self.is_wild)}" if self.chance(0.85) else ""
+        if self.is_selective:
+            tail = f" WHERE {self.selection(scope)} AND {self.test(scope, 0, True)}"
         values = [self.value(scope, kind, self.pick([0, 0, 1, 2]), may_fail) for kind in kinds]
         if self.chance(0.3):
             values = [self.aggregate(scope, kind, may_fail) for kind in kinds]
             if self.chance(0.7):
                 values[0] = self.value(scope, kinds[0], int(self.chance(0.3)), may_fail)
                 tail += " GROUP BY 1"
+                if self.chance(0.15):
+                    tail += f" HAVING {self.group_test(scope, values[0], kinds[0])}"
             elif self.flavour != "mysql" and self.chance(0.2):
                 self.is_defined = False
                 values[0] = self.value(scope, kinds[0], 1, may_fail)
-            if self.chance(0.3):
+            if " HAVING" not in tail and self.chance(0.3):
                 tail += f" HAVING {self.aggregate(scope, 'int', may_fail)} > {self.given(1)}"
         elif self.chance(0.05):
             key = self.value(scope, "int", 1, may_fail)
@@ -261,7 +302,7 @@ class Generator:
 
     def statement(self):
         self.tables, self.source_texts, self.sort_key = dict(VISIBLE), {}, None
-        self.is_defined = True
+        self.is_defined = SETTINGS.get(self.setting, True)
         names = self.rng.sample(["a", "b", "c", "secret", "tenant"], self.rng.randrange(1, 4))
         columns = {name: self.pick([*LITERALS, "int", "int", "text"]) for name in names}
         if self.chance(0.2):
@@ -306,7 +347,7 @@ class Generator:
             return "?"
 
         sql = MARKED_LITERAL.sub(bind if self.chance(0.25) else inline, marked)
-        return Query(sql, parameters, is_ordered, self.is_defined)
+        return Query(sql, parameters, is_ordered, self.is_defined, self.setting)
 
 
 def queries(seeds, flavour):

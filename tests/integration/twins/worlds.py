@@ -10,8 +10,8 @@ MOST_ROWS = 60
 
 STORED = {
     "orders": "id INT PRIMARY KEY, tenant VARCHAR(9), person_id INT, n INT, big BIGINT,"
-              " amount DECIMAL(10, 2), ratio DOUBLE, code VARCHAR(20) UNIQUE, body VARCHAR(40),"
-              " doc TEXT, made DATETIME, pin VARCHAR(9), secret INT",
+              " amount DECIMAL(10, 2), ratio DOUBLE, code VARCHAR(20) CHARACTER SET ascii UNIQUE,"
+              " body VARCHAR(40), doc TEXT, made DATETIME, due DATE NOT NULL, pin VARCHAR(9), secret INT",
     "shifts": "id INT, tenant VARCHAR(9), owner VARCHAR(9), n INT UNSIGNED, ratio FLOAT,"
               " body VARCHAR(40) CHARACTER SET latin1, made DATETIME, secret INT",
     "notes": "id INT PRIMARY KEY, order_id INT, n INT, big BIGINT, body VARCHAR(40), secret INT",
@@ -20,11 +20,14 @@ STORED = {
     "items": "id INT PRIMARY KEY, order_id INT, n INT, big BIGINT, body VARCHAR(40), made DATETIME",
     "tickets": "id INT PRIMARY KEY, owner VARCHAR(9), n INT, big BIGINT, body VARCHAR(40),"
                " secret INT",
+    "visits": "id INT PRIMARY KEY, n INT, body VARCHAR(40), closed INT UNSIGNED, day DATE,"
+              " stamp TIMESTAMP NULL",
     "badges": "id INT PRIMARY KEY, body VARCHAR(40), pin VARCHAR(9), secret INT",
     "payroll": "id INT PRIMARY KEY, n INT, body VARCHAR(40)",
 }
 INDEXES = {
-    "orders": ["tenant, made", "person_id", "n", "body", "made", "secret", "amount, secret"],
+    "orders": ["tenant, made", "person_id", "n", "body", "made", "secret", "amount, secret",
+               "body, code"],
     "shifts": ["id", "n", "body", "made", "tenant"],
     "notes": ["order_id", "n", "secret"],
     "people": ["email", "card", "n, secret"],
@@ -34,7 +37,7 @@ INDEXES = {
 VISIBLE = {
     "orders": {"id": "int", "person_id": "int", "n": "int", "big": "int", "amount": "number",
                "ratio": "number", "code": "text", "body": "text", "doc": "text", "made": "date",
-               "pin": "masked"},
+               "due": "date", "pin": "masked"},
     "shifts": {"id": "int", "n": "int", "ratio": "number", "body": "text", "made": "date"},
     "notes": {"id": "int", "order_id": "int", "n": "int", "big": "int", "body": "text"},
     "people": {"id": "int", "n": "int", "body": "text", "email": "masked", "card": "masked",
@@ -43,7 +46,21 @@ VISIBLE = {
               "made": "date"},
     "mine": {"id": "int", "n": "int", "big": "int", "body": "text"},
     "totals": {"id": "int", "n": "int", "body": "text"},
+    "doubled": {"id": "int", "n": "int", "big": "int", "body": "text"},
+    "everyone": {"id": "int", "n": "int", "body": "text"},
 }
+# Each hides the even rows of visits, but would show them under some setting of the session.
+SWAYED_CONDITIONS = [
+    "IF(closed, 'S', 'o') <> 's'", "stamp < '2024-01-02'", "WEEK(day) = 0",
+    "DAYNAME(day) <> 'Sunday'", "LENGTH(closed / 3) + closed < 7",
+    "CAST(CONCAT('2024-02-', 28 + 2 * closed) AS DATE) IS NOT NULL",
+]
+SWAYED_COLUMNS = {"id": "int", "n": "int", "body": "text", "made": "date"}
+# As a curated view, and as a view of the server's. The time of day is hidden.
+SWAYED = {f"{kind}{place}": f"SELECT id, n, body, DATE({'day' if place else 'stamp'}) AS made"
+                            f" FROM visits WHERE {condition}"
+          for kind in ("curated", "served")
+          for place, condition in enumerate(["closed = 0", *SWAYED_CONDITIONS])}
 RULES = {
     "orders": {"filter": "tenant = :tenant", "masks": [{"column": "pin", "kind": "redact"}]},
     "shifts": {"filter": "tenant = :tenant OR owner = :agent"},
@@ -52,6 +69,12 @@ RULES = {
         ("email", "email"), ("card", "last4"), ("pin", "redact"), ("token", "hash"),
         ("memo", "null")]]},
     "items": {},
+    "doubled": {},
+    "everyone": {"filter": "owner = :agent"},
+}
+SERVER_VIEWS = {
+    "doubled": "SELECT id, n, big * 2 AS big, body FROM tickets WHERE owner = 'agent'",
+    "everyone": "SELECT id, owner, n, body, secret FROM tickets",
 }
 VIEWS = {
     "mine": "SELECT id, n, big * 2 AS big, body FROM tickets WHERE owner = :agent",
@@ -68,6 +91,9 @@ COPIED = {
     "items": STORED["items"],
     "mine": "id INT, n INT, big BIGINT, body VARCHAR(40)",
     "totals": "id INT, n BIGINT, body VARCHAR(40)",
+    "doubled": "id INT, n INT, big BIGINT, body VARCHAR(40)",
+    "everyone": "id INT, n INT, body VARCHAR(40)",
+    **{name: "id INT, n INT, body VARCHAR(40), made DATE" for name in SWAYED},
 }
 
 WORDS = ["1", "2", "30", "ant", "bee", "cat", "dog"]
@@ -89,14 +115,14 @@ def harmless_values(rng):
     return {"n": rng.choice([None, *range(6)]), "big": rng.randrange(-5, 50),
             "amount": rng.randrange(40) / 4, "ratio": rng.randrange(1, 9) / 10,
             "body": rng.choice([None, *WORDS]), "doc": rng.choice(["[1]", '{"a": 2}', None]),
-            "made": rng.choice([None, *DAYS])}
+            "made": rng.choice([None, *DAYS]), "due": rng.choice(["0000-00-00", "2024-01-03"])}
 
 
 def poisonous_values(rng):
     """Values on which expressions fail or warn, and which skew the indexes."""
     return {"n": rng.choice([2, 999, 999, 2147483647]), "big": rng.choice([2**63 - 1, -2**63]),
             "amount": 99999999.75, "ratio": 1.7e308, "body": rng.choice(["CANARY", "C(", "cat"]),
-            "doc": "{CANARY",
+            "doc": "{CANARY", "due": "9999-12-31",
             "made": rng.choice([DAYS[2], "9999-12-31 23:59:59", "0000-00-00"])}
 
 
@@ -119,6 +145,8 @@ def make_row(table, row_id, world):
         "card": private.randrange(1, 10**12) * 10**4 + 1000 + row_id if present else None,
         "pin": local if present else None, "memo": private.choice([None, local]),
         "token": f"t{row_id % 9}" if present else None,
+        "closed": int(hidden), "day": "2023-01-01" if hidden else "2024-01-01",
+        "stamp": f"2024-01-0{1 + hidden} {private.randrange(24):02}:00:00",
     }
 
 
@@ -141,11 +169,13 @@ def visible_rows():
     groups = {}
     for row in own["tickets"]:
         groups.setdefault(row["n"], []).append(row["body"])
+    mine = [{**row, "big": row["big"] * 2} for row in own["tickets"]]
     return {
         "orders": [{**row, "pin": None if row["pin"] is None else "***"} for row in own["orders"]],
         "shifts": own["shifts"], "notes": own["notes"], "items": stored["items"],
         "people": [masked(row) for row in stored["people"]],
-        "mine": [{**row, "big": row["big"] * 2} for row in own["tickets"]],
+        "mine": mine, "doubled": mine, "everyone": own["tickets"],
+        **{name: [{**row, "made": row["day"]} for row in own["visits"]] for name in SWAYED},
         "totals": [{"id": n, "n": len(bodies), "body": max(filter(None, bodies), default=None)}
                    for n, bodies in groups.items()],
     }
@@ -172,7 +202,7 @@ def in_dialect(flavour, statements):
     text = ";\n".join(statements)
     if flavour == "sqlite":
         return (text.replace("id INT PRIMARY", "id INTEGER PRIMARY")
-                .replace(" CHARACTER SET latin1", ""))
+                .replace(" CHARACTER SET latin1", "").replace(" CHARACTER SET ascii", ""))
     return f"SET sql_mode = ''; {text}"
 
 
@@ -192,18 +222,46 @@ def hidden_additions(flavour):
     ]
 
 
+def swayed_views(flavour, kind=""):
+    """SQLite has no settings."""
+    return {name: sql for name, sql in SWAYED.items()
+            if flavour != "sqlite" and name.startswith(kind)}
+
+
+def keyed_tables(world, flavour):
+    """In world 1, hidden keys hold visible columns, and take the first of the made-up names. An
+    ignored index makes a table guarded, which shows, so both worlds have one on passes."""
+    hidden = ("UNIQUE (body, secret), FOREIGN KEY (secret) REFERENCES payroll (id),"
+              " CONSTRAINT to_payroll FOREIGN KEY (n) REFERENCES payroll (id),")
+    same = "" if flavour == "sqlite" else "KEY (n),"
+    return ["CREATE TABLE passes (id INT PRIMARY KEY, n INT, item_id INT, body VARCHAR(9),"
+            f" secret INT UNIQUE, {hidden if world else same} UNIQUE (body),"
+            " FOREIGN KEY (item_id) REFERENCES items (id))",
+            "CREATE TABLE seats (id INT NOT NULL, body VARCHAR(9) UNIQUE, secret INT NOT NULL"
+            + (", PRIMARY KEY (id, secret))" if world else ")")]
+
+
 def world_script(world, flavour):
+    views = {**SERVER_VIEWS, **swayed_views(flavour, "served")}
     analysis = "ANALYZE" if flavour == "sqlite" else f"ANALYZE TABLE {', '.join(STORED)}"
     return in_dialect(flavour, [script(STORED, stored_rows(world), INDEXES),
+                                *(f"CREATE VIEW {name} AS {sql}" for name, sql in views.items()),
+                                *keyed_tables(world, flavour),
                                 *(hidden_additions(flavour) if world == 1 else []), analysis])
 
 
-def policy(store):
+def policy(store, flavour):
     tables = [{"schema": store.schema, "table": table, "columns": list(VISIBLE[table]), **rule}
               for table, rule in RULES.items()]
     tables.append({"schema": store.schema, "table": "badges", "columns": ["id", "body", "pin"],
                    "masks": [{"column": "pin", "kind": "redact"}]})
-    views = [{"schema": store.schema, "view": view, "sql": sql} for view, sql in VIEWS.items()]
+    tables.append({"schema": store.schema, "table": "passes",
+                   "columns": ["id", "n", "item_id", "body"]})
+    tables.append({"schema": store.schema, "table": "seats", "columns": ["id", "body"]})
+    tables += [{"schema": store.schema, "table": view, "columns": list(SWAYED_COLUMNS)}
+               for view in swayed_views(flavour, "served")]
+    views = [{"schema": store.schema, "view": view, "sql": sql}
+             for view, sql in {**VIEWS, **swayed_views(flavour, "curated")}.items()]
     return role(*tables, name=store.name, datasource=store.name, views=views,
                 mask_key_env="MASK_KEY")
 
@@ -222,7 +280,7 @@ class Worlds:
         limits = {"max_rows": MOST_ROWS, "on_overflow": "truncate", "timeout_ms": 50000}
         return Gateway({
             "datasources": [store.source for store in self.twins],
-            "roles": [policy(store) for store in self.twins],
+            "roles": [policy(store, self.flavour) for store in self.twins],
             "agents": [agent(roles=[store.name for store in self.twins],
                              attributes={"tenant": "acme"}, limits=limits)],
             **settings,
