@@ -60,7 +60,8 @@ def changed(worlds, clients, setting):
         worlds.copy.client.query(f"SET {setting}")
     yield
     for client in takers:
-        client.query(f"SET {setting.split()[0]} = DEFAULT, NAMES utf8mb4 COLLATE utf8mb4_general_ci")
+        client.query(f"SET {setting.split()[0]} = DEFAULT,"
+                     " NAMES utf8mb4 COLLATE utf8mb4_general_ci")
 
 
 def ask_both(worlds, clients, sql, parameters):

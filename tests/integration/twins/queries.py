@@ -36,7 +36,7 @@ SERVER_FORMS = {
                 "IF({int} % 3, EXP(1000 + LENGTH({text})), 'a' REGEXP CONCAT('(', {text}))"],
         "number": ["{number} * 1e300 / 1e300", "POW({number}, 2)", "{text} + 0"],
         "text": ["JSON_UNQUOTE(JSON_EXTRACT('[1]', IF({int} > 900, {text}, '$[0]')))",
-                 "CAST({text} AS CHAR(2))", "REPLACE({text}, 'a', 'bb')"],
+                 "CAST({text} AS CHAR(2))", "REPLACE({text}, 'a', 'b')"],
         "date": ["CAST({text} AS DATETIME)", "{date} + INTERVAL {int} YEAR"],
     },
 }
@@ -161,7 +161,8 @@ class Generator:
     def selection(self, scope):
         """Hidden rows sway its estimate, and may be the only ones that it matches."""
         alias, _ = self.pick(scope)
-        n, body = self.given(self.pick([1, 2, 3, 999])), self.given(self.pick(["C", "CANARY", "cat"]))
+        n = self.given(self.pick([1, 2, 3, 999]))
+        body = self.given(self.pick(["C", "CANARY", "cat"]))
         return self.pick([self.lookup(scope), f"{alias}.n = {n}", f"{alias}.n > {n}",
                           f"{alias}.body = {body}", f"{alias}.body BETWEEN {body} AND 'Cz'"])
 
@@ -347,6 +348,8 @@ class Generator:
             return "?"
 
         sql = MARKED_LITERAL.sub(bind if self.chance(0.25) else inline, marked)
+        # MySQL sorts a zero date from LEAST as NULL under some plans.
+        self.is_defined &= not ("LEAST" in sql and ".due" in sql)
         return Query(sql, parameters, is_ordered, self.is_defined, self.setting)
 
 

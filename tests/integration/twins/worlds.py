@@ -11,7 +11,8 @@ MOST_ROWS = 60
 STORED = {
     "orders": "id INT PRIMARY KEY, tenant VARCHAR(9), person_id INT, n INT, big BIGINT,"
               " amount DECIMAL(10, 2), ratio DOUBLE, code VARCHAR(20) CHARACTER SET ascii UNIQUE,"
-              " body VARCHAR(40), doc TEXT, made DATETIME, due DATE NOT NULL, pin VARCHAR(9), secret INT",
+              " body VARCHAR(40), doc TEXT, made DATETIME, due DATE NOT NULL,"
+              " pin VARCHAR(9), secret INT",
     "shifts": "id INT, tenant VARCHAR(9), owner VARCHAR(9), n INT UNSIGNED, ratio FLOAT,"
               " body VARCHAR(40) CHARACTER SET latin1, made DATETIME, secret INT",
     "notes": "id INT PRIMARY KEY, order_id INT, n INT, big BIGINT, body VARCHAR(40), secret INT",
