@@ -19,7 +19,7 @@ struct catalog {
 
 /* A format, for the account and its `write_privilege`. */
 #define WRITE_PRIVILEGE_WARNING \
-    "the account '%s' can write (it has %s); it needs only SELECT, so grant it no more"
+    "the account '%s' can write (it has %s); it needs only SELECT and SHOW VIEW"
 
 struct catalog_request {
     const struct datasource_settings *datasource;

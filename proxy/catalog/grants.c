@@ -17,8 +17,19 @@ static const char *write_privilege_at(const char *text)
     return NULL;
 }
 
+/* `object` starts at " ON ". What follows the grantee's name may be a password's hash. */
+static const char *describe(const char *privilege, const char *object, struct arena *arena)
+{
+    const char *end = object;
+
+    for (bool quoted = false; *end != '\0' && (quoted || !string_starts_with(end, " TO ")); end++)
+        quoted ^= *end == '`';
+    return arena_printf(arena, "%s%.*s%s", privilege, (int)(end - object), object,
+                        string_starts_with(end, " TO PUBLIC") ? " through PUBLIC" : "");
+}
+
 /* GRANT SELECT, UPDATE (`a`, `b`) ON `shop`.`orders` TO `reader`@`%` */
-const char *grant_write_privilege(const char *line)
+const char *grant_write_privilege(const char *line, struct arena *arena)
 {
     const char *found = NULL;
     bool quoted = false;
@@ -30,7 +41,7 @@ const char *grant_write_privilege(const char *line)
         if (quoted)
             continue;
         if (string_starts_with(at, " ON "))
-            return found;
+            return found != NULL ? describe(found, at, arena) : NULL;
         if (found == NULL && *at == ' ' && (at[-1] == ',' || at == line + strlen("GRANT")))
             found = write_privilege_at(at + 1);
     }

@@ -2,7 +2,10 @@
 #ifndef PROXY_CATALOG_GRANTS_H
 #define PROXY_CATALOG_GRANTS_H
 
-/* The first privilege in one line of SHOW GRANTS that changes data or the server, or NULL. */
-const char *grant_write_privilege(const char *line);
+#include "common/arena.h"
+
+/* The first privilege in one line of SHOW GRANTS that changes data or the server, with what it is
+ * on; or NULL. */
+const char *grant_write_privilege(const char *line, struct arena *arena);
 
 #endif

@@ -77,7 +77,7 @@ static void take_grant(struct survey *survey, const char *const *row, size_t fie
 
     (void)field_count;
     if (catalog->write_privilege == NULL && row[0] != NULL)
-        catalog->write_privilege = grant_write_privilege(row[0]);
+        catalog->write_privilege = grant_write_privilege(row[0], &catalog->arena);
 }
 
 static void list_name(struct survey *survey, struct name_list *list, const char *name)

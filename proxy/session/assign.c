@@ -176,7 +176,7 @@ static bool normalize_offset(struct rg_text zone, char offset[MAX_WORD_BYTES])
                     (unsigned)hours, (unsigned)minutes) > 0;
 }
 
-static bool is_plain_word(struct rg_text word)
+static bool could_name_zone_or_locale(struct rg_text word)
 {
     for (size_t i = 0; i < word.len; i++) {
         char c = ascii_lower(word.data[i]);
@@ -193,7 +193,7 @@ static bool set_word_setting(struct change *change)
     struct rg_text word = change->value.text;
     char offset[MAX_WORD_BYTES];
 
-    if (change->value.type != RG_VALUE_TEXT || !is_plain_word(word))
+    if (change->value.type != RG_VALUE_TEXT || !could_name_zone_or_locale(word))
         return refuse(change, "it takes a name");
     if (change->variable->setting == SETTING_TIME_ZONE && normalize_offset(word, offset))
         word = text_of(offset);

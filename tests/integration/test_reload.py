@@ -247,7 +247,7 @@ def test_an_account_that_can_write_is_warned_about(two_tables, account, start_ga
     two_tables.run(f"DROP ROLE {account}_role; GRANT SELECT (id), UPDATE (x) ON a TO {account}")
     gateway.stop()
     gateway.start()
-    assert f"the account '{account}' can write (it has UPDATE)" in gateway.log
+    assert f"'{account}' can write (it has UPDATE ON `{two_tables.name}`.`a`)" in gateway.log
 
 
 def test_a_reload_reads_the_password_file_again(shop, account, start_gateway, tmp_path):
