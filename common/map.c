@@ -63,8 +63,9 @@ static bool grow(struct map *map)
         if (entry->value != NULL)
             *find(&larger, entry->key, entry->hash) = *entry;
     }
-    map_free(map);
+    struct map smaller = *map;
     *map = larger;
+    map_free(&smaller);
     return true;
 }
 

@@ -45,7 +45,7 @@ static size_t edit_distance(struct rg_text a, struct rg_text b)
     return rows[a.len % 3][b.len];
 }
 
-static uint64_t letters_of(struct rg_text text)
+uint64_t letters_of(struct rg_text text)
 {
     uint64_t letters = 0;
 
@@ -54,19 +54,35 @@ static uint64_t letters_of(struct rg_text text)
     return letters;
 }
 
+static size_t allowed_distance(struct rg_text wanted)
+{
+    return MIN(1 + wanted.len / 4, 3);
+}
+
+bool nearest_may_be(struct nearest *nearest, size_t len, uint64_t letters)
+{
+    struct rg_text wanted = nearest->wanted;
+    size_t allowed = allowed_distance(wanted);
+
+    if (nearest->letters == 0)
+        nearest->letters = letters_of(wanted);
+
+    /* Each letter that it lacks takes an edit, which rules out most names at once. */
+    uint64_t lacking = nearest->letters & ~letters;
+    for (size_t i = 0; i < allowed; i++)
+        lacking &= lacking - 1;
+    return lacking == 0 && len <= NEAREST_MAX_LEN && len <= wanted.len + allowed &&
+           wanted.len <= len + allowed;
+}
+
 void nearest_offer(struct nearest *nearest, struct rg_text candidate)
 {
     struct rg_text wanted = nearest->wanted;
-    size_t allowed = MIN(1 + wanted.len / 4, 3);
+    size_t allowed = allowed_distance(wanted);
 
-    if (candidate.len > NEAREST_MAX_LEN || candidate.len > wanted.len + allowed ||
-        wanted.len > candidate.len + allowed)
+    if (!nearest_may_be(nearest, candidate.len, letters_of(candidate)))
         return;
-    if (nearest->letters == 0)
-        nearest->letters = letters_of(wanted);
-    /* Each letter that it lacks takes an edit, which rules out most names at once. */
-    if ((size_t)__builtin_popcountll(nearest->letters & ~letters_of(candidate)) > allowed)
-        return;
+
     size_t distance = edit_distance(wanted, candidate);
     if (distance > allowed || distance >= wanted.len)
         return;

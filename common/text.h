@@ -125,5 +125,8 @@ struct nearest {
 };
 
 void nearest_offer(struct nearest *nearest, struct rg_text candidate);
+/* A quick test for those who have many candidates, and keep the `letters_of` each. */
+bool nearest_may_be(struct nearest *nearest, size_t len, uint64_t letters);
+uint64_t letters_of(struct rg_text text);
 
 #endif

@@ -42,7 +42,7 @@ static bool suggest(struct binder *binder, const struct nearest *nearest)
 static void offer_tables(const struct binder *binder, struct rg_text schema,
                          struct nearest *nearest)
 {
-    const struct rg_catalog *catalog = &binder->check->directory->catalog;
+    const struct directory *directory = binder->check->directory;
     size_t count;
 
     if (information_schema_is_named(schema)) {
@@ -51,10 +51,11 @@ static void offer_tables(const struct binder *binder, struct rg_text schema,
             nearest_offer(nearest, text_of(tables[i].name));
         return;
     }
-    for (size_t i = 0; i < catalog->table_count; i++) {
-        const struct rg_table *table = &catalog->tables[i];
-        if (schema.data == NULL || name_equal(binder->table_case, text_of(table->schema), schema))
-            nearest_offer(nearest, text_of(table->name));
+    for (size_t i = 0; i < directory->catalog.table_count; i++) {
+        const struct directory_table *table = &directory->tables[i];
+        if (nearest_may_be(nearest, table->name.text.len, table->letters) &&
+            (schema.data == NULL || name_equal(binder->table_case, table->schema.text, schema)))
+            nearest_offer(nearest, table->name.text);
     }
 }
 

@@ -112,6 +112,7 @@ bool directory_name_table(struct directory_table *entry, const struct rg_table *
     entry->table = table;
     entry->schema = name_of(table->schema, arena);
     entry->name = name_of(table->name, arena);
+    entry->letters = letters_of(entry->name.text);
     entry->column_names = names;
     for (size_t i = 0; i < table->column_count && names != NULL; i++)
         names[i] = name_of(table->columns[i].name, arena);

@@ -32,6 +32,7 @@ struct directory_table {
     const struct directory_table *namesake;
     struct directory_name schema;
     struct directory_name name;
+    uint64_t letters; /* of its name */
     const struct directory_name *column_names;
     /* A hash table. A slot holds a column's position, from 1; or 0. */
     const uint32_t *column_slots;

@@ -6,7 +6,8 @@
 
 void stream_use_tls(struct stream *stream, SSL *tls)
 {
-    SSL_set_mode(tls, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+    SSL_set_mode(tls, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+                          SSL_MODE_RELEASE_BUFFERS);
     /* One system call for a record's header and body, not two. */
     SSL_set_read_ahead(tls, 1);
     stream->tls = tls;

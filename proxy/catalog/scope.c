@@ -2,7 +2,11 @@
 
 static size_t word_length(const char *text)
 {
-    return strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$");
+    size_t len = 0;
+
+    while (text_is_plain((struct rg_text){ text + len, 1 }) || text[len] == '$')
+        len++;
+    return len;
 }
 
 static struct rg_text fold(const char *word, size_t len, char folded[MAX_WORD_BYTES])

@@ -1,9 +1,15 @@
 /* main.c: chooses the command. */
+#include <malloc.h>
 #include <openssl/crypto.h>
 #include <signal.h>
 
 #include "proxy/cli/cli.h"
 #include "proxy/source/sqlite/heap.h"
+
+enum {
+    LARGEST_HEAP_BLOCK = 4 << 20,
+    KEPT_FREE_HEAP = 16 << 20,
+};
 
 static const struct command {
     const char *name;
@@ -68,6 +74,9 @@ int main(int argc, char **argv)
     /* A closed pipe and a full file are errors of the write that meets them. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    /* Otherwise each large statement or cell would fault its pages in anew. */
+    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_HEAP);
     /* A thread that waits for a silent server may still be inside OpenSSL at exit. */
     OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     if (heap_install() != 0) {

@@ -3,7 +3,8 @@
 #include "proxy/mysql_front/client.h"
 
 enum {
-    COLUMN_FIXED_FIELDS_SIZE = 12
+    COLUMN_NAME_COUNT = 6,
+    COLUMN_FIXED_FIELDS_SIZE = 12,
 };
 
 void reply_ok(struct client *client, uint16_t status)
@@ -55,53 +56,70 @@ void reply_error(struct client *client, const struct rg_error *error)
     packet_end(out, begun, &client->sequence);
 }
 
-static bool is_ascii(struct rg_text text)
+static ALWAYS_INLINE char *put_name(char *at, struct rg_text name)
 {
-    for (size_t i = 0; i < text.len; i++) {
-        if ((unsigned char)text.data[i] > 0x7f)
-            return false;
-    }
-    return true;
+    return text_copy(put_length(at, name.len), name);
 }
 
-static void write_name(struct buffer *out, enum charset charset, struct rg_text name)
+/* One reservation for all of it, since a result may have hundreds of columns. */
+static void write_column(struct buffer *out, const struct rg_output *names,
+                         const struct column *column)
 {
-    if (charset == CHARSET_UTF8MB4 || is_ascii(name)) {
-        write_text(out, name);
+    const struct rg_text catalog = TEXT("def");
+    size_t text_len = catalog.len + names->schema.len + names->table_alias.len + names->table.len +
+                      names->label.len + names->column.len;
+    char *start = buffer_reserve(out, text_len + (size_t)COLUMN_NAME_COUNT * MAX_LENGTH_SIZE + 1 +
+                                          COLUMN_FIXED_FIELDS_SIZE);
+
+    if (start == NULL)
         return;
-    }
 
-    struct buffer encoded = { 0 };
-    charset_encode(&encoded, charset, name);
-    write_text(out, buffer_text(&encoded));
-    out->failed |= encoded.failed;
-    buffer_free(&encoded);
+    char *at = put_name(start, catalog);
+    at = put_name(at, names->schema);
+    at = put_name(at, names->table_alias);
+    at = put_name(at, names->table);
+    at = put_name(at, names->label);
+    at = put_name(at, names->column);
+    at = put_length(at, COLUMN_FIXED_FIELDS_SIZE);
+    uint_to_bytes(at, column->collation, 2);
+    uint_to_bytes(at + 2, column->length, 4);
+    uint_to_bytes(at + 6, column->type, 1);
+    uint_to_bytes(at + 7, column->flags, 2);
+    uint_to_bytes(at + 9, column->decimals, 3); /* and a filler */
+    out->len += (size_t)(at - start) + COLUMN_FIXED_FIELDS_SIZE;
 }
 
-static void write_column(struct buffer *out, enum charset charset, const struct column *column)
+static void write_column_in_charset(struct buffer *out, enum charset charset,
+                                    const struct column *column)
 {
-    char fixed[1 + COLUMN_FIXED_FIELDS_SIZE] = { COLUMN_FIXED_FIELDS_SIZE };
+    struct rg_output names = column->names;
+    struct rg_text *each[] = { &names.schema, &names.table_alias, &names.table, &names.label,
+                               &names.column };
+    struct buffer encoded[COUNT_OF(each)] = { 0 };
 
-    buffer_append_text(out, TEXT("\003def"));
-    write_name(out, charset, column->names.schema);
-    write_name(out, charset, column->names.table_alias);
-    write_name(out, charset, column->names.table);
-    write_name(out, charset, column->names.label);
-    write_name(out, charset, column->names.column);
-    uint_to_bytes(fixed + 1, column->collation, 2);
-    uint_to_bytes(fixed + 3, column->length, 4);
-    uint_to_bytes(fixed + 7, column->type, 1);
-    uint_to_bytes(fixed + 8, column->flags, 2);
-    uint_to_bytes(fixed + 10, column->decimals, 1);
-    buffer_append(out, fixed, sizeof fixed);
+    for (size_t i = 0; i < COUNT_OF(each); i++) {
+        if (text_is_ascii(*each[i]))
+            continue;
+        charset_encode(&encoded[i], charset, *each[i]);
+        *each[i] = buffer_text(&encoded[i]);
+    }
+    write_column(out, &names, column);
+    for (size_t i = 0; i < COUNT_OF(each); i++) {
+        out->failed |= encoded[i].failed;
+        buffer_free(&encoded[i]);
+    }
 }
 
 static void reply_column(struct client *client, const struct column *column, bool with_default)
 {
     struct buffer *out = client_output(client);
+    enum charset charset = client->session->results_charset;
     size_t begun = packet_begin(out);
 
-    write_column(out, client->session->results_charset, column);
+    if (charset == CHARSET_UTF8MB4)
+        write_column(out, &column->names, column);
+    else
+        write_column_in_charset(out, charset, column);
     if (with_default)
         write_uint(out, MARK_NULL, 1);
     packet_end(out, begun, &client->sequence);

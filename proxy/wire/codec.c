@@ -10,26 +10,29 @@ struct rg_text reader_string(struct reader *reader)
     return string;
 }
 
+char *put_long_length(char *at, uint64_t value)
+{
+    size_t width = value <= UINT16_MAX ? 2 : value <= PACKET_MAX_PAYLOAD ? 3 : sizeof value;
+
+    *at = (char)(width == sizeof value ? MARK_EOF : 0xfa + width);
+    uint_to_bytes(at + 1, value, width);
+    return at + 1 + width;
+}
+
 void write_length(struct buffer *out, uint64_t value)
 {
-    if (value < MARK_NULL) {
-        write_uint(out, value, 1);
-    } else if (value <= UINT16_MAX) {
-        write_uint(out, 0xfc, 1);
-        write_uint(out, value, 2);
-    } else if (value <= PACKET_MAX_PAYLOAD) {
-        write_uint(out, 0xfd, 1);
-        write_uint(out, value, 3);
-    } else {
-        write_uint(out, MARK_EOF, 1);
-        write_uint(out, value, 8);
-    }
+    char *start = buffer_reserve(out, MAX_LENGTH_SIZE);
+
+    if (start != NULL)
+        out->len += (size_t)(put_length(start, value) - start);
 }
 
 void write_text(struct buffer *out, struct rg_text text)
 {
-    write_length(out, text.len);
-    buffer_append_text(out, text);
+    char *start = buffer_reserve(out, MAX_LENGTH_SIZE + text.len);
+
+    if (start != NULL)
+        out->len += (size_t)(text_copy(put_length(start, text.len), text) - start);
 }
 
 static void put_header(char *header, size_t payload_len, size_t sequence)
@@ -46,11 +49,8 @@ size_t packet_begin(struct buffer *out)
     return begun;
 }
 
-void packet_end(struct buffer *out, size_t begun, uint8_t *sequence)
+static NEVER_INLINE void split_packet(struct buffer *out, size_t begun, uint8_t *sequence)
 {
-    if (out->failed)
-        return;
-
     size_t len = out->len - begun - PACKET_HEADER_SIZE;
     size_t continuations = len / PACKET_MAX_PAYLOAD;
     if (buffer_reserve(out, continuations * PACKET_HEADER_SIZE) == NULL)
@@ -63,9 +63,21 @@ void packet_end(struct buffer *out, size_t begun, uint8_t *sequence)
                 part_len);
         put_header(header, part_len, *sequence + i);
     }
-    put_header(first, continuations > 0 ? PACKET_MAX_PAYLOAD : len, *sequence);
+    put_header(first, PACKET_MAX_PAYLOAD, *sequence);
     out->len += continuations * PACKET_HEADER_SIZE;
     *sequence = (uint8_t)(*sequence + continuations + 1);
+}
+
+void packet_end(struct buffer *out, size_t begun, uint8_t *sequence)
+{
+    if (out->failed)
+        return;
+
+    size_t len = out->len - begun - PACKET_HEADER_SIZE;
+    if (len < PACKET_MAX_PAYLOAD)
+        put_header(out->data + begun, len, (*sequence)++);
+    else
+        split_packet(out, begun, sequence);
 }
 
 void packet_write(struct buffer *out, struct rg_text payload, uint8_t *sequence)

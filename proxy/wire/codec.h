@@ -9,6 +9,7 @@
 enum {
     PACKET_HEADER_SIZE = 4,
     PACKET_MAX_PAYLOAD = 0xffffff, /* a packet this long is continued by the next */
+    MAX_LENGTH_SIZE = 9,           /* of a length-encoded integer */
     MARK_OK = 0x00,
     MARK_NULL = 0xfb,
     MARK_EOF = 0xfe,
@@ -98,6 +99,18 @@ static inline void write_uint(struct buffer *out, uint64_t value, size_t width)
 
     uint_to_bytes(bytes, value, sizeof bytes);
     buffer_append(out, bytes, width < sizeof bytes ? width : sizeof bytes);
+}
+
+/* The slow half of put_length. */
+char *put_long_length(char *at, uint64_t value);
+
+/* Length-encoded, into room for MAX_LENGTH_SIZE bytes. Returns the end. */
+static inline char *put_length(char *at, uint64_t value)
+{
+    if (value >= MARK_NULL)
+        return put_long_length(at, value);
+    *at = (char)value;
+    return at + 1;
 }
 
 /* Length-encoded. */

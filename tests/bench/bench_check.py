@@ -1,32 +1,26 @@
 """the plugin's whole check, from text to printed SQL, beside libpg_query's parse alone"""
 import functools
-import gzip
 import json
 import tempfile
 from pathlib import Path
 
-from harness import ROOT
+import corpus
 
-CORPUS = ROOT.parent / "shared/corpus"
 CONTENDERS = ["readgate", "pg_query"]
 TABLE = "s t id:int k:int c:varchar pad:varchar\n"
 POINT = "SELECT c FROM t WHERE id = 4711"
 
 
-def corpus(bench, name):
+def corpus_workload(bench, name):
     """Its tables, as the server reads its script, and its statements."""
-    lines = (CORPUS / name / "queries.jsonl").read_text("utf-8").splitlines()
-    statements = [(query["db"], query["sql"]) for query in map(json.loads, lines)]
-    schemas = sorted({schema for schema, _ in statements})
-    bench.server.run(gzip.decompress((CORPUS / name / "schema.sql.gz").read_bytes()).decode())
-    tables = bench.server.run(
-        "SELECT CONCAT_WS(' ', table_schema, table_name, GROUP_CONCAT("
-        "REPLACE(column_name, ' ', '_'), ':', data_type ORDER BY ordinal_position SEPARATOR ' '))"
-        " FROM information_schema.columns"
-        " WHERE table_schema IN %s GROUP BY table_schema, BINARY table_name", [schemas])
-    for schema in schemas:
-        bench.server.run(f"DROP DATABASE `{schema}`")
-    return "".join(f"{line}\n" for line, in tables), statements
+    with corpus.loaded(bench.server, name) as queries:
+        tables = bench.server.run(
+            "SELECT CONCAT_WS(' ', table_schema, table_name, GROUP_CONCAT(REPLACE(column_name,"
+            " ' ', '_'), ':', data_type ORDER BY ordinal_position SEPARATOR ' '))"
+            " FROM information_schema.columns WHERE table_schema IN %s"
+            " GROUP BY table_schema, BINARY table_name", [[query["db"] for query in queries]])
+    return ("".join(f"{line}\n" for line, in tables),
+            [(query["db"], query["sql"]) for query in queries])
 
 
 def in_list(count):
@@ -38,11 +32,8 @@ def catalog(count):
 
 
 def workloads(bench):
-    for name in "spider", "tpch":
-        if (CORPUS / name).exists():
-            yield name, *corpus(bench, name)
-        else:
-            print(f"- {name} is skipped: there is no {CORPUS / name}")
+    for name in corpus.present("spider", "tpch"):
+        yield name, *corpus_workload(bench, name)
     terms = (f"(k > {n} AND LOWER(c) LIKE 'word {n}%' AND pad IS NOT NULL)" for n in range(1560))
     for title, tables, sql in [
         ("a point select", TABLE, POINT),

@@ -108,6 +108,17 @@ def test_huge_row_is_cut_without_being_held(shop, start_gateway):
     assert memory_kb(gateway.pid, "VmHWM") < 40_000
 
 
+@pytest.mark.unsanitized
+def test_row_that_memory_cannot_hold_is_not_blamed_on_the_server(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop, limits=AGENTS["large"]))
+    connection = gateway.connect(database=shop.name)
+    assert fetch(connection, "SELECT id FROM orders WHERE id = 3") == [(3,)]
+    gateway.cap_memory(8)
+    with pytest.raises(pymysql.MySQLError, match="out of memory"):
+        fetch(connection, "SELECT REPEAT('a', 15000000)")
+    assert fetch(connection, "SELECT id FROM orders WHERE id = 3") == [(3,)]
+
+
 def test_value_that_the_server_drops_is_an_overflow(login):
     assert "max_allowed_packet" in overflow(login("agent"), "SELECT LENGTH(REPEAT('ab', 1e9))")
     assert "max_allowed_packet" in truncated(login("cutter"), "SELECT LENGTH(REPEAT('ab', 1e9))")[1]

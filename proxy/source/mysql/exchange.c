@@ -79,6 +79,13 @@ void exchange_end(struct exchange *exchange, struct report *report)
     buffer_recycle(&exchange->shortener.row, 0);
 }
 
+bool exchange_is_starved(const struct exchange *exchange)
+{
+    return exchange->output.failed || exchange->definitions.failed || exchange->columns.failed ||
+           exchange->shortener.row.failed || exchange->arena.failed ||
+           (exchange->handle != NULL && exchange->handle->definitions.failed);
+}
+
 static bool is_eof(struct rg_text payload)
 {
     return (unsigned char)payload.data[0] == MARK_EOF && payload.len <= EOF_PACKET_MAX_LEN;

@@ -73,6 +73,9 @@ struct report {
 void exchange_init(struct exchange *exchange, bool mariadb, uint64_t max_packet);
 void exchange_clear(struct exchange *exchange);
 
+/* After PROGRESS_BROKEN: whether the cause is our own lack of memory, and not the server. */
+bool exchange_is_starved(const struct exchange *exchange);
+
 enum progress exchange_begin(struct exchange *exchange, struct job *job);
 /* Takes whole packets from `input` and calls the job's `columns` and `row`. */
 enum progress exchange_feed(struct exchange *exchange, struct reader *input);

@@ -198,6 +198,14 @@ static void fail_job(const struct pool *pool, struct job *job, const char *reaso
     job->sink->end(job, &(struct job_outcome){ .error = &error });
 }
 
+static void starve_job(struct job *job)
+{
+    struct rg_error error;
+
+    error_out_of_memory(&error);
+    job->sink->end(job, &(struct job_outcome){ .error = &error });
+}
+
 static void fail_waiting_jobs(struct pool *pool, const char *reason)
 {
     for (size_t left = pool->queue.length; left > 0 && pool->queue.length > 0; left--) {
@@ -311,18 +319,22 @@ static void on_lost(struct upstream *upstream)
     struct pool *pool = pool_of(upstream);
     struct berth *berth = berth_of(pool, upstream->host);
     struct job *job = upstream->exchange.job;
-    bool retry = job != NULL && may_retry(&upstream->exchange);
+    bool starved = upstream->unread.failed || exchange_is_starved(&upstream->exchange);
+    bool retry = job != NULL && !starved && may_retry(&upstream->exchange);
 
     discard(berth, upstream);
-    if (job != NULL) {
+    if (job != NULL)
         end_loan(pool, berth, job);
+    if (job != NULL && !starved) {
         /* What cut this connection has probably cut the idle ones too. */
         discard_idle(berth);
         berth->doubted_until = clock_steady() + DOUBT_PERIOD;
         retry = retry && queue_add(&pool->queue, job);
     }
     dispatch(pool);
-    if (job != NULL && !retry)
+    if (job != NULL && starved)
+        starve_job(job);
+    else if (job != NULL && !retry)
         fail_job(pool, job, "the connection to its server was lost");
 }
 

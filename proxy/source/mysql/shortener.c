@@ -49,6 +49,8 @@ static bool take_length_byte(struct shortener *shortener, struct reader *piece)
         shortener->to_keep = length_to_keep(shortener, len);
         shortener->to_skip = len - shortener->to_keep;
         write_length(&shortener->row, shortener->to_keep);
+        /* At once, since growing by steps would copy a large cell again and again. */
+        buffer_reserve(&shortener->row, shortener->to_keep);
     }
     shortener->length_len = 0;
     shortener->next_cell++;
