@@ -5,15 +5,6 @@ const char *const affinity_names[] = {
     [AFFINITY_REAL] = "real",       [AFFINITY_NUMERIC] = "numeric",
 };
 
-static bool mentions(struct rg_text text, struct rg_text part)
-{
-    for (size_t i = 0; i + part.len <= text.len; i++) {
-        if (text_equal_ignoring_case((struct rg_text){ text.data + i, part.len }, part))
-            return true;
-    }
-    return false;
-}
-
 enum affinity affinity_of(struct rg_text type)
 {
     static const struct {
@@ -26,7 +17,7 @@ enum affinity affinity_of(struct rg_text type)
     };
 
     for (size_t i = 0; i < COUNT_OF(hints); i++) {
-        if (mentions(type, text_of(hints[i].part)))
+        if (text_mentions(type, text_of(hints[i].part)))
             return hints[i].affinity;
     }
     return AFFINITY_NUMERIC;

@@ -7,6 +7,15 @@ enum {
     NEAREST_MAX_LEN = 256
 };
 
+bool text_mentions(struct rg_text text, struct rg_text part)
+{
+    for (size_t i = 0; i + part.len <= text.len; i++) {
+        if (text_equal_ignoring_case((struct rg_text){ text.data + i, part.len }, part))
+            return true;
+    }
+    return false;
+}
+
 bool text_to_uint(struct rg_text text, uint64_t *value)
 {
     uint64_t sum = 0;

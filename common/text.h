@@ -108,6 +108,9 @@ static inline bool text_starts_with_ignoring_case(struct rg_text text, struct rg
            text_equal_ignoring_case((struct rg_text){ text.data, start.len }, start);
 }
 
+/* Anywhere in it, and in any case. For short parts. */
+bool text_mentions(struct rg_text text, struct rg_text part);
+
 static inline bool string_starts_with(const char *string, const char *start)
 {
     return strncmp(string, start, strlen(start)) == 0;

@@ -35,6 +35,9 @@ struct binder {
     /* Comparisons of names that are left. Only a statement made to be slow uses them up. */
     int64_t steps;
 
+    bool has_merges; /* some join so far has USING or NATURAL */
+    bool has_nests;  /* on SQLite, some join so far is in parentheses */
+
     size_t alias_count;
     struct rg_text *aliases; /* those that are printed as they were typed */
 };
@@ -49,9 +52,11 @@ struct scope {
     enum clause clause;
     uint32_t level;       /* 0 for the outermost */
     uint32_t bound_items; /* of the select list, so far */
+    bool has_subquery;    /* the select item that is being bound */
+    bool reads_column;    /* likewise */
     struct aggregate *aggregate;
-    struct query *group_keys; /* as items; made when HAVING needs them */
-    struct late_window *late_windows;
+    struct query *group_keys;         /* as items; made when HAVING needs them */
+    struct late_window *late_windows; /* the last of them, in a ring */
 };
 
 /* The call whose arguments are being bound. */
@@ -69,8 +74,9 @@ struct column {
 
 /* What USING or NATURAL made of a column. */
 struct merge {
-    const struct source *join; /* the outermost that merged it; or NULL */
-    const struct expr *value;  /* what its bare name means instead (SQLite); or NULL */
+    const struct source *first_join; /* the innermost that merged it; or NULL */
+    const struct source *join;       /* the outermost that merged it; or NULL */
+    const struct expr *value;        /* what its bare name means instead (SQLite); or NULL */
     /* If set, its bare name means the column on the other side. */
     const struct merged_column *dropped_in;
 };
@@ -101,6 +107,17 @@ static inline bool same_column_name(struct binder *binder, struct rg_text a, str
     return same_name(binder, binder->column_case, a, b);
 }
 
+static inline bool is_column(const struct expr *expr, const struct column *column)
+{
+    return expr->kind == EXPR_COLUMN && expr->column.source == column->source &&
+           expr->column.index == column->index;
+}
+
+static inline bool is_bare_name(const struct expr *expr)
+{
+    return expr->kind == EXPR_NAME && expr->name.qualifier == NULL;
+}
+
 static inline bool merges_columns(const struct source *join)
 {
     return join->natural || join->using != NULL;
@@ -122,8 +139,9 @@ struct with {
 bool bind_ctes(struct binder *binder, struct with *with);
 /* Makes `source` a SOURCE_CTE if it names one. False after an error. */
 bool bind_cte_reference(struct binder *binder, struct source *source);
-/* After the query: counts the CTEs that it did not read, which MariaDB prepares all the same. */
-bool count_unread_ctes(struct binder *binder, const struct query *query);
+/* After the query: drops the CTEs that were not bound, and counts the others that it did not read.
+ */
+bool settle_unread_ctes(struct binder *binder, struct query *query);
 
 /* from.c */
 bool bind_from(struct binder *binder, struct scope *scope);
@@ -167,14 +185,21 @@ struct item_search search_items(struct binder *binder, struct query *query, stru
 struct item *next_item(struct binder *binder, struct item_search *search);
 /* From 0. */
 struct item *item_at(struct binder *binder, struct query *query, size_t position);
-/* The name of the column that the item is; absent if it is something else. */
-struct rg_text item_column_name(const struct item *item);
+/* The name of the column that it is; absent if it is something else. */
+struct rg_text expr_column_name(const struct expr *expr);
+
+static inline struct rg_text item_column_name(const struct item *item)
+{
+    return expr_column_name(item->expr);
+}
 
 /* labels.c */
 /* Before the item is bound, while it has the name as typed. */
 void label_item(struct binder *binder, struct item *item);
 /* After: some columns are labelled as they were declared. */
 void relabel_item(struct binder *binder, struct item *item);
+/* Of an EXPR_COLUMN that has this name in its source. */
+struct rg_text sqlite_label(struct binder *binder, const struct expr *column, struct rg_text name);
 void label_value(struct binder *binder, struct item *item);
 /* As MariaDB does in a CTE, where a label is no valid name for a column. */
 void relabel_invalid_names(struct binder *binder, struct query *query);
@@ -187,6 +212,14 @@ bool expose_items(struct binder *binder, struct query *query, const struct item 
 /* expr.c */
 bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr);
 bool bind_list(struct binder *binder, struct scope *scope, struct expr *list);
+bool bind_call(struct binder *binder, struct scope *scope, struct expr *call, bool over_window);
+/* A value of the session that is a sort key would be taken for a position, once it is a number. */
+void keep_from_being_positions(struct expr *phrase);
+
+/* windows.c */
+bool bind_over(struct binder *binder, struct scope *scope, struct expr *over);
+bool bind_window(struct binder *binder, struct scope *scope, struct expr *window);
+/* After the select list: the windows that stand in it. */
 bool bind_late_windows(struct binder *binder, struct scope *scope);
 
 /* resolve.c */
@@ -194,18 +227,33 @@ bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr)
 /* On SQLite, TRUE and FALSE are names if anything has them. Takes a literal, or IS TRUE or FALSE.
  */
 bool resolve_truth(struct binder *binder, struct scope *scope, struct expr *expr);
+/* MySQL sees through a merged table, whose column may turn out to be an expression. */
+bool is_plain_column(const struct binder *binder, const struct expr *expr);
 /* A bare name among the select items, by their labels. Sets `found` if FOUND. */
 enum lookup_result find_item(struct binder *binder, struct query *query, struct rg_text name,
                              struct item **found);
+/* An item that is the named column, under whatever label. */
+enum lookup_result find_selected_column(struct binder *binder, struct query *query,
+                                        const struct expr *name, struct item **found);
 /* Makes the node read the item by name, from anywhere in an expression. */
 bool refer_to_item(struct binder *binder, struct scope *scope, struct expr *expr,
                    struct item *item);
 
 /* keys.c: the keys of GROUP BY and ORDER BY. */
 bool bind_keys(struct binder *binder, struct scope *scope, enum clause clause, struct expr *keys);
-/* A key of a window on MariaDB or MySQL, which stands for a key of `clause`. */
-bool bind_window_key(struct binder *binder, struct scope *scope, enum clause clause,
-                     struct expr *key);
+/* The item that a key of `clause` names. Leaves `found` NULL if it is to be bound as an expression.
+ */
+bool find_key_item(struct binder *binder, struct scope *scope, enum clause clause,
+                   const struct expr *key, struct item **found);
+/* Whether a key that is not bound could come out as the bound `expr`. */
+bool is_written_as(struct binder *binder, const struct expr *key, const struct expr *expr);
+/* Binds the names of such a key to the columns of `expr`. */
+void take_columns(struct expr *key, const struct expr *expr);
+/* Whether a bare name in it is one that several tables may have. */
+bool has_doubtful_name(struct binder *binder, const struct scope *scope, const struct expr *key);
+/* To the servers, an expression that is written as an item is that item, whatever its bare names
+ * would mean alone. If there is one, the key takes its columns. */
+bool match_with_item(struct binder *binder, const struct scope *scope, struct expr *key);
 
 /* describe.c */
 bool describe_statement(struct check *check, const struct query *query);

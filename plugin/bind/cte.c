@@ -11,7 +11,8 @@ enum progress {
 
 enum {
     MAX_CTES = 256,           /* in one WITH */
-    MAX_FORWARD_DEPTH = 1000, /* keeps a chain of CTEs that each read a later one on the stack */
+    MOST_LAZY_CTES = 32,      /* those of a longer WITH are bound in order, which needs no stack */
+    MAX_FORWARD_DEPTH = 1000, /* keeps a chain of CTEs that are bound when read on the stack */
 };
 
 static bool same_cte_name(struct binder *binder, struct rg_text a, struct rg_text b)
@@ -100,6 +101,9 @@ bool bind_ctes(struct binder *binder, struct with *with)
                                     TEXT_ARGS(cte->name));
         }
     }
+    /* Only MariaDB looks into a CTE that nothing reads. */
+    if (binder->dialect != RG_MARIADB && count <= MOST_LAZY_CTES)
+        return true;
     for (struct cte *cte = with->query->ctes; cte != NULL; cte = cte->next) {
         if (cte->progress == UNBOUND && !bind_cte(binder, with, cte))
             return false;
@@ -147,7 +151,7 @@ static bool read_cte(struct binder *binder, const struct with *with, struct cte 
 {
     if (cte->progress == UNBOUND && binder->depth > MAX_FORWARD_DEPTH)
         return check_fail(binder->check, source->start, RG_TOO_COMPLEX,
-                          "too many CTEs are read before they are defined");
+                          "CTEs that read each other are nested too deeply");
     if (cte->progress == UNBOUND && !bind_cte(binder, with, cte))
         return false;
     if (cte->progress == BINDING && !expose_early(binder, cte, source))
@@ -189,6 +193,45 @@ static bool fail_beyond_search(struct binder *binder, const struct source *sourc
     return false;
 }
 
+struct capture_search {
+    struct binder *binder;
+    const struct with *definer;
+};
+
+static bool check_source_is_free(void *context, struct source *source)
+{
+    struct capture_search *search = context;
+    struct binder *binder = search->binder;
+
+    if ((source->kind != SOURCE_TABLE && source->kind != SOURCE_CTE) || source->schema.data != NULL)
+        return true;
+    for (const struct with *with = binder->with; with != search->definer; with = with->outer) {
+        for (const struct cte *cte = with->query->ctes; cte != with->end; cte = cte->next) {
+            if (!count_step(binder))
+                return false;
+            if (!same_cte_name(binder, cte->name, source->name))
+                continue;
+            check_fail(binder->check, cte->start, RG_AMBIGUOUS_NAME,
+                       "an outer CTE reads '%.*s', which MySQL may take for this inner CTE",
+                       TEXT_ARGS(cte->name));
+            error_set_hint(binder->check->error, "Give this one another name.");
+            return false;
+        }
+    }
+    return true;
+}
+
+/* MySQL looks up the tables of a CTE from where it is read, and so in any WITH in between. */
+static bool check_capture(struct binder *binder, const struct with *definer,
+                          const struct source *reader)
+{
+    struct capture_search search = { binder, definer };
+    struct visitor visitor = { .context = &search, .source = check_source_is_free };
+
+    return binder->dialect != RG_MYSQL || binder->with == definer ||
+           reader->cte->progress != READ || visit_query(reader->query, &visitor);
+}
+
 bool bind_cte_reference(struct binder *binder, struct source *source)
 {
     bool is_beyond = false;
@@ -199,18 +242,25 @@ bool bind_cte_reference(struct binder *binder, struct source *source)
                 return false;
             if (same_cte_name(binder, cte->name, source->name))
                 return is_beyond ? fail_beyond_search(binder, source)
-                                 : read_cte(binder, with, cte, source);
+                                 : read_cte(binder, with, cte, source) &&
+                                       check_capture(binder, with, source);
         }
         is_beyond |= ends_mariadb_search(binder, with);
     }
     return true;
 }
 
-bool count_unread_ctes(struct binder *binder, const struct query *query)
+bool settle_unread_ctes(struct binder *binder, struct query *query)
 {
-    for (const struct cte *cte = query->ctes; cte != NULL; cte = cte->next) {
-        if (cte->progress != READ && !count_references(binder, 1 + cte->weight, cte->start))
+    struct cte **link = &query->ctes;
+
+    for (struct cte *cte = query->ctes; cte != NULL; cte = cte->next) {
+        if (cte->progress == BOUND && !count_references(binder, 1 + cte->weight, cte->start))
             return false;
+        if (cte->progress == UNBOUND)
+            *link = cte->next;
+        else
+            link = &cte->next;
     }
     return true;
 }

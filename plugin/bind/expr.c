@@ -3,15 +3,25 @@
 #include "plugin/session/session.h"
 #include "plugin/vocabulary/functions.h"
 
-/* A window of the select list, whose keys may name any item. */
-struct late_window {
-    struct expr *window;
-    struct late_window *next;
-};
-
 static void note_may_cut(struct binder *binder, bool may_cut)
 {
     binder->check->statement->server_may_cut |= may_cut && binder->dialect != RG_SQLITE;
+}
+
+void keep_from_being_positions(struct expr *phrase)
+{
+    bool is_key = false;
+
+    for (struct expr *part = phrase; part != NULL; part = part->next) {
+        struct expr *value = part;
+        if (part->kind == EXPR_WORDS)
+            is_key = text_equal(part->text, TEXT("ORDER BY")) ||
+                     text_equal(part->text, TEXT("PARTITION BY"));
+        while (value->kind == EXPR_OPERATOR && value->op == OP_NEGATE)
+            value = value->args;
+        if (is_key && value->kind == EXPR_NUMBER && (value->flags & EXPR_FROM_SESSION) != 0)
+            value->kind = EXPR_STRING;
+    }
 }
 
 /* An aggregate of nothing but outer columns belongs to the outer query, if it can stand there. */
@@ -28,11 +38,12 @@ static bool bind_aggregate(struct binder *binder, struct scope *scope, struct ex
     if (owner == NULL || (owner->clause != CLAUSE_SELECT && owner->clause < CLAUSE_HAVING))
         owner = scope;
     owner->query->aggregated = true;
+    if (binder->check->statement->reads_session)
+        keep_from_being_positions(call->args);
     return bound;
 }
 
-static bool bind_call(struct binder *binder, struct scope *scope, struct expr *call,
-                      bool over_window)
+bool bind_call(struct binder *binder, struct scope *scope, struct expr *call, bool over_window)
 {
     unsigned traits = call->call.function->traits;
 
@@ -44,72 +55,6 @@ static bool bind_call(struct binder *binder, struct scope *scope, struct expr *c
     if (!over_window && call_is_aggregate(call))
         return bind_aggregate(binder, scope, call);
     return bind_list(binder, scope, call->args);
-}
-
-static bool bind_over(struct binder *binder, struct scope *scope, struct expr *over)
-{
-    struct expr *call = over->args;
-
-    scope->query->windowed = true;
-    if (call->kind == EXPR_OPERATOR) {
-        call = call->args;
-        if (!bind_expr(binder, scope, call->next))
-            return false;
-    }
-    return bind_call(binder, scope, call, true) && bind_expr(binder, scope, over->args->next);
-}
-
-static bool bind_window_keys(struct binder *binder, struct scope *scope, struct expr *window)
-{
-    enum clause keys_of = CLAUSE_WINDOW;
-
-    for (struct expr *part = window->args; part != NULL; part = part->next) {
-        if (part->kind == EXPR_WORDS)
-            keys_of = text_equal(part->text, TEXT("PARTITION BY")) ? CLAUSE_GROUP_BY
-                      : text_equal(part->text, TEXT("ORDER BY"))   ? CLAUSE_ORDER_BY
-                                                                   : CLAUSE_WINDOW;
-        else if (!(keys_of == CLAUSE_WINDOW ? bind_expr(binder, scope, part)
-                                            : bind_window_key(binder, scope, keys_of, part)))
-            return false;
-    }
-    return true;
-}
-
-static bool bind_window(struct binder *binder, struct scope *scope, struct expr *window)
-{
-    enum clause clause = scope->clause;
-
-    if (binder->dialect == RG_SQLITE)
-        return bind_list(binder, scope, window->args);
-    if (clause == CLAUSE_SELECT) {
-        struct late_window *late = CHECK_NEW(binder->check, struct late_window);
-        if (late == NULL)
-            return false;
-        *late = (struct late_window){ window, scope->late_windows };
-        scope->late_windows = late;
-        return true;
-    }
-    if (clause < CLAUSE_HAVING) {
-        fail_invalid(binder, window->start, 3593,
-                     "a window function can stand only in the select list and in ORDER BY");
-        error_set_hint(binder->check->error, "Select it in a derived table, and filter that.");
-        return false;
-    }
-    scope->clause = CLAUSE_WINDOW;
-
-    bool bound = bind_window_keys(binder, scope, window);
-    scope->clause = clause;
-    return bound;
-}
-
-bool bind_late_windows(struct binder *binder, struct scope *scope)
-{
-    scope->clause = CLAUSE_WINDOW;
-    for (const struct late_window *late = scope->late_windows; late != NULL; late = late->next) {
-        if (!bind_window(binder, scope, late->window))
-            return false;
-    }
-    return true;
 }
 
 /* A value that is padded beyond max_allowed_packet becomes NULL. */
@@ -137,28 +82,48 @@ static void drop_default_escape(struct binder *binder, struct expr *like)
         };
 }
 
-/* MariaDB 10.11 crashes when it folds `x IN (SELECT column)` away in a prepared statement, if the
- * column is of a merged table, as those of guarded tables are. A condition keeps the subquery. */
-static void prevent_folding(struct binder *binder, struct query *query)
+/* MariaDB 10.11 crashes when it turns `x IN (SELECT column)` into `x = column` in a prepared
+ * statement, if the column is of a merged table. `x = (SELECT column)` means the same. */
+static void compare_with_sole_row(struct expr *test)
 {
-    if (query->kind != QUERY_SELECT || query->from != NULL || query->where != NULL)
+    const struct query *query = test->args->next->query;
+
+    if (query->kind != QUERY_SELECT || query->from != NULL || query->items->next != NULL ||
+        query->where != NULL || query->group_by != NULL || query->having != NULL ||
+        query->limit != NULL || query->offset != NULL)
         return;
-    query->where = CHECK_NEW(binder->check, struct expr);
-    if (query->where != NULL)
-        *query->where = (struct expr){ .kind = EXPR_NUMBER, .text = TEXT("1") };
+    if (test->op == OP_IN_QUERY)
+        test->op = (test->flags & EXPR_NEGATED) != 0 ? OP_NOT_EQUAL : OP_EQUAL;
+    test->flags &= (uint16_t) ~(EXPR_NEGATED | EXPR_ANY | EXPR_ALL);
 }
 
-static void note_operator(struct binder *binder, struct scope *scope, struct expr *expr)
+/* Under EXISTS, a star needs no table. */
+static void replace_star_of_nothing(struct query *query)
+{
+    struct expr *first = query->kind == QUERY_SELECT ? query->items->expr : NULL;
+
+    if (first != NULL && query->from == NULL && first->kind == EXPR_STAR &&
+        first->name.qualifier == NULL)
+        expr_set_value(first, (struct rg_value){ RG_VALUE_INTEGER, TEXT("1") });
+}
+
+static void note_operator(struct binder *binder, struct expr *expr)
 {
     bool tests_subquery = expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0;
 
     note_may_cut(binder, expr->op == OP_REGEXP || expr->op == OP_CONCAT);
-    if (tests_subquery && binder->dialect == RG_MYSQL && scope->clause == CLAUSE_SELECT)
-        scope->query->unmergeable = true;
     if (tests_subquery && binder->dialect == RG_MARIADB)
-        prevent_folding(binder, expr->args->next->query);
+        compare_with_sole_row(expr);
+    if (expr->op == OP_EXISTS && binder->dialect != RG_SQLITE)
+        replace_star_of_nothing(expr->args->query);
     if (expr->op == OP_LIKE)
         drop_default_escape(binder, expr);
+}
+
+static bool bind_subquery(struct binder *binder, struct scope *scope, struct query *query)
+{
+    scope->has_subquery |= scope->clause == CLAUSE_SELECT;
+    return bind_inner_query(binder, scope, query);
 }
 
 bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
@@ -177,13 +142,13 @@ bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
     case EXPR_CALL:
         return bind_call(binder, scope, expr, false);
     case EXPR_SUBQUERY:
-        return bind_inner_query(binder, scope, expr->query);
+        return bind_subquery(binder, scope, expr->query);
     case EXPR_OVER:
         return bind_over(binder, scope, expr);
     case EXPR_WINDOW:
         return bind_window(binder, scope, expr);
     case EXPR_OPERATOR:
-        note_operator(binder, scope, expr);
+        note_operator(binder, expr);
         if (binder->dialect == RG_SQLITE && (expr->op == OP_IS_TRUE || expr->op == OP_IS_FALSE))
             return bind_list(binder, scope, expr->args) && resolve_truth(binder, scope, expr);
         break;

@@ -3,6 +3,7 @@
 #include "common/utf8.h"
 #include "plugin/bind/binder.h"
 #include "plugin/bind/information.h"
+#include "plugin/syntax/limits.h"
 
 struct source *first_leaf(struct source *tree)
 {
@@ -122,16 +123,31 @@ static const struct directory_table *find_table(struct binder *binder, const str
     return table;
 }
 
+/* The partition that a row is in tells of the columns that define it. */
+static bool is_wholly_visible(const struct binder *binder, const struct directory_table *table)
+{
+    return table->guard == NULL && !table->hides_columns && !binder->check->reads_metadata;
+}
+
 static bool bind_table(struct binder *binder, struct source *source)
 {
+    bool has_partitions = source->partitions != NULL;
+
     if (source->schema.data == NULL && !bind_cte_reference(binder, source))
         return false;
     if (source->kind == SOURCE_CTE)
-        return true;
+        return !has_partitions ||
+               fail_invalid(binder, source->start, 1747, "a CTE has no partitions");
 
     const struct directory_table *table = find_table(binder, source);
     if (table == NULL)
         return fail_no_table(binder, source);
+    if (has_partitions && !is_wholly_visible(binder, table)) {
+        check_fail(binder->check, source->start, RG_NOT_SUPPORTED,
+                   "PARTITION is not supported on table %s", table->table->name);
+        error_set_hint(binder->check->error, "Select the rows with WHERE.");
+        return false;
+    }
     return adopt_table(binder, source, table) && bind_hints(binder, source);
 }
 
@@ -163,7 +179,8 @@ static bool bind_function(struct binder *binder, struct scope *scope, struct sou
 
 static const char *schema_of(const struct source *source)
 {
-    return source->kind == SOURCE_TABLE ? source->table->table->schema : "";
+    return source->kind == SOURCE_TABLE && source->table != NULL ? source->table->table->schema
+                                                                 : "";
 }
 
 /* Only an alias that was not kept can be a second one. */
@@ -184,29 +201,96 @@ static bool check_alias_is_new(struct binder *binder, const struct source *sourc
     return true;
 }
 
+/* Some leaves, chained to each other for a while in place of their neighbours. */
+struct sight {
+    size_t count;
+    struct source *leaves[MAX_JOINED_TABLES];
+    struct source *neighbours[MAX_JOINED_TABLES];
+};
+
+/* Lists the leaves that come before `viewer`, and returns whether it got there. The servers read a
+ * RIGHT JOIN from its right side. */
+static bool list_sight(struct sight *sight, struct source *tree, const struct source *viewer)
+{
+    if (tree->kind == SOURCE_JOIN) {
+        bool is_right = tree->join == JOIN_RIGHT;
+        return list_sight(sight, is_right ? tree->right : tree->left, viewer) ||
+               list_sight(sight, is_right ? tree->left : tree->right, viewer);
+    }
+    if (tree != viewer)
+        sight->leaves[sight->count++] = tree;
+    return tree == viewer;
+}
+
+static bool looks_sideways(const struct source *tree)
+{
+    if (tree->kind == SOURCE_JOIN)
+        return looks_sideways(tree->left) || looks_sideways(tree->right);
+    return tree->lateral || tree->kind == SOURCE_FUNCTION;
+}
+
+/* LATERAL and table functions see the leaves that come before them. */
+static bool bind_sideways(struct binder *binder, struct scope *scope, struct source *source)
+{
+    struct sight *sight = CHECK_NEW(binder->check, struct sight);
+
+    if (sight == NULL)
+        return false;
+    list_sight(sight, scope->query->from, source);
+    scope->clause = CLAUSE_FROM;
+    scope->first = scope->end = NULL;
+    for (size_t i = sight->count; i-- > 0;) {
+        sight->neighbours[i] = sight->leaves[i]->next;
+        sight->leaves[i]->next = scope->first;
+        scope->first = sight->leaves[i];
+    }
+
+    bool bound = source->kind == SOURCE_DERIVED ? bind_derived(binder, scope, source)
+                                                : bind_function(binder, scope, source);
+    for (size_t i = 0; i < sight->count; i++)
+        sight->leaves[i]->next = sight->neighbours[i];
+    return bound;
+}
+
 static bool bind_leaf(struct binder *binder, struct scope *scope, struct source *source)
 {
-    /* For LATERAL and for table functions, those before it are in sight. */
-    scope->clause = CLAUSE_FROM;
-    scope->first = scope->query->sources;
-    scope->end = source;
+    bool bound = source->kind == SOURCE_TABLE ? bind_table(binder, source)
+                 : looks_sideways(source)     ? bind_sideways(binder, scope, source)
+                                              : bind_derived(binder, scope, source);
 
-    bool bound = source->kind == SOURCE_TABLE     ? bind_table(binder, source)
-                 : source->kind == SOURCE_DERIVED ? bind_derived(binder, scope, source)
-                                                  : bind_function(binder, scope, source);
     return bound && count_references(binder, 1, source->start) &&
            check_alias_is_new(binder, source);
+}
+
+/* To SQLite a join in parentheses, after the first table, is a subquery. It sees no alias, and no
+ * column that a later join merges. */
+static bool bind_nested_conditions(struct binder *binder, const struct scope *scope,
+                                   struct source *tree)
+{
+    struct scope nested = *scope;
+
+    binder->has_nests = true;
+    nested.first = first_leaf(tree);
+    nested.end = leaf_after(tree);
+    return bind_late_conditions(binder, &nested, tree);
 }
 
 static bool bind_tree(struct binder *binder, struct scope *scope, struct source *tree)
 {
     if (tree->kind != SOURCE_JOIN)
         return bind_leaf(binder, scope, tree);
-    if (!bind_tree(binder, scope, tree->left) || !bind_tree(binder, scope, tree->right))
+
+    bool is_sqlite = binder->dialect == RG_SQLITE;
+    bool right_first = tree->join == JOIN_RIGHT && !is_sqlite && looks_sideways(tree->left);
+    if (!bind_tree(binder, scope, right_first ? tree->right : tree->left) ||
+        !bind_tree(binder, scope, right_first ? tree->left : tree->right))
+        return false;
+    if (is_sqlite && tree->right->kind == SOURCE_JOIN &&
+        !bind_nested_conditions(binder, scope, tree->right))
         return false;
     if (merges_columns(tree))
         return merge_columns(binder, tree);
-    if (tree->on == NULL || binder->dialect == RG_SQLITE)
+    if (tree->on == NULL || is_sqlite)
         return true;
     scope->clause = CLAUSE_ON;
     scope->first = first_leaf(tree);
@@ -231,15 +315,8 @@ bool bind_late_conditions(struct binder *binder, struct scope *scope, struct sou
     scope->clause = CLAUSE_FROM;
     if (tree->kind != SOURCE_JOIN)
         return tree->kind != SOURCE_FUNCTION || bind_expr(binder, scope, tree->call);
-
-    /* A join in parentheses, after the first, is a subquery to SQLite, and sees no alias. */
-    struct scope nested = *scope;
-    if (tree->right->kind == SOURCE_JOIN) {
-        nested.first = first_leaf(tree->right);
-        nested.end = leaf_after(tree->right);
-    }
     if (!bind_late_conditions(binder, scope, tree->left) ||
-        !bind_late_conditions(binder, &nested, tree->right))
+        (tree->right->kind != SOURCE_JOIN && !bind_late_conditions(binder, scope, tree->right)))
         return false;
     scope->clause = scope->first == scope->query->sources ? CLAUSE_ON : CLAUSE_FROM;
     return tree->on == NULL || merges_columns(tree) || bind_expr(binder, scope, tree->on);

@@ -17,10 +17,8 @@ struct item_index {
     struct item **by_position;
 };
 
-struct rg_text item_column_name(const struct item *item)
+struct rg_text expr_column_name(const struct expr *expr)
 {
-    const struct expr *expr = item->expr;
-
     if (expr->kind == EXPR_NAME)
         return expr->name.column;
     if (expr->kind != EXPR_COLUMN)

@@ -83,7 +83,7 @@ static bool list_tree(struct listener *listener, struct source *tree, bool in_me
            list_tree(listener, reversed ? tree->left : tree->right, in_merge);
 }
 
-/* SQLite takes the first of several. */
+/* SQLite takes the first of several. It then mixes up those of a join in parentheses. */
 static enum lookup_result find_in_side(struct binder *binder, const struct source *join,
                                        struct source *side, struct rg_text name,
                                        struct column *found)
@@ -91,7 +91,7 @@ static enum lookup_result find_in_side(struct binder *binder, const struct sourc
     enum lookup_result result =
         find_column(binder, first_leaf(side), leaf_after(side), NULL, name, found);
 
-    if (result == AMBIGUOUS && binder->dialect != RG_SQLITE)
+    if (result == AMBIGUOUS && (binder->dialect != RG_SQLITE || side == join->right))
         check_fail(binder->check, join->start, RG_AMBIGUOUS_NAME,
                    "column '%.*s' is ambiguous: more than one table on one side of the join has it",
                    TEXT_ARGS(name));
@@ -203,6 +203,10 @@ static struct expr *merge_pair(struct binder *binder, const struct source *join,
         either->call.function = &coalesce;
         kept->value = either;
     }
+    if (kept->join == NULL)
+        kept->first_join = join;
+    if (dropped->join == NULL)
+        dropped->first_join = join;
     kept->join = dropped->join = join;
     dropped->dropped_in = pair;
     pair->value = kept->value;
@@ -214,6 +218,7 @@ bool merge_columns(struct binder *binder, struct source *join)
     struct merger merger = { { find_partner, binder, !join->natural }, join, &join->merged };
     struct expr **end = &join->on;
 
+    binder->has_merges = true;
     if (!check_using(binder, join) ||
         !list_tree(&merger.listener, is_reversed(binder, join) ? join->right : join->left, true))
         return false;
@@ -252,6 +257,8 @@ static bool add_item(struct listener *listener, const struct column *column)
     set_bare_column(expr, is_filled_in ? &pair->kept : column);
     item->expr = expr;
     item->label = column_name(column);
+    if (binder->has_nests && expr->kind == EXPR_COLUMN)
+        item->label = sqlite_label(binder, expr, item->label);
     /* SQLite lets ORDER BY name these as it does aliases. */
     item->aliased = binder->dialect == RG_SQLITE;
     *expander->end = item;

@@ -54,57 +54,106 @@ static enum lookup_result find_grouped_column(struct binder *binder, const struc
         found->source->merges[found->index].join == NULL)
         return result;
     while (tree->kind == SOURCE_JOIN && !merges_columns(tree))
-        tree = tree->left;
+        tree = tree->join == JOIN_RIGHT && binder->dialect == RG_MYSQL ? tree->right : tree->left;
     return tree->kind == SOURCE_JOIN ? AMBIGUOUS : FOUND;
 }
 
+/* The servers sort by a selected column of the key's name, even if that has another label and the
+ * name alone means the other side of a join. */
+static struct item *find_behind_alias(struct binder *binder, const struct scope *scope,
+                                      const struct expr *key)
+{
+    struct column column;
+    struct item *item;
+
+    if (binder->dialect == RG_SQLITE ||
+        find_column(binder, scope->first, scope->end, NULL, key->name.column, &column) != FOUND ||
+        find_selected_column(binder, scope->query, key, &item) != FOUND)
+        return NULL;
+    return is_plain_column(binder, item->expr) ? item : NULL;
+}
+
 /* GROUP BY prefers a column to an alias, and ORDER BY the reverse. SQLite's GROUP BY is read as any
- * expression is. Leaves `found` NULL for a key that is to be bound as an expression. */
-static bool find_key_item(struct binder *binder, struct scope *scope, enum clause clause,
-                          const struct expr *key, struct item **found)
+ * expression is. */
+bool find_key_item(struct binder *binder, struct scope *scope, enum clause clause,
+                   const struct expr *key, struct item **found)
 {
     struct column column;
 
     *found = NULL;
-    if (key->kind != EXPR_NAME || key->name.qualifier != NULL)
+    if (!is_bare_name(key))
         return true;
     if (find_item(binder, scope->query, key->name.column, found) == AMBIGUOUS)
         return fail_ambiguous(binder, scope, key);
+    if (*found == NULL && clause == CLAUSE_ORDER_BY && binder->has_merges)
+        *found = find_behind_alias(binder, scope, key);
     if (*found == NULL || clause == CLAUSE_ORDER_BY)
         return true;
 
     enum lookup_result result = find_grouped_column(binder, scope, key->name.column, &column);
-    const struct expr *selected = (*found)->expr;
-    bool is_selected = result == FOUND && selected->kind == EXPR_COLUMN &&
-                       selected->column.source == column.source &&
-                       selected->column.index == column.index;
-    if ((result == FOUND && !is_selected) || (result == AMBIGUOUS && binder->dialect == RG_SQLITE))
+    if ((result == FOUND && !is_column((*found)->expr, &column)) ||
+        (result == AMBIGUOUS && binder->dialect == RG_SQLITE))
         *found = NULL;
     return true;
 }
 
-/* Whether a key that is not bound would come out as the bound `value`. */
-static bool is_written_as(struct binder *binder, const struct expr *key, const struct item *value)
+bool is_written_as(struct binder *binder, const struct expr *key, const struct expr *expr)
 {
-    const struct expr *expr = value->expr;
-
     if (key->kind == EXPR_NAME)
-        return expr->kind == EXPR_COLUMN &&
-               same_column_name(binder, key->name.column, item_column_name(value)) &&
+        return is_plain_column(binder, expr) &&
+               same_column_name(binder, key->name.column, expr_column_name(expr)) &&
                (key->name.qualifier == NULL ||
                 source_has_name(binder, expr->column.source, key->name.qualifier));
     if (!count_step(binder) || key->kind != expr->kind || key->op != expr->op ||
         ((key->flags ^ expr->flags) & EXPR_NEGATED) != 0 || key->kind == EXPR_SUBQUERY ||
         key->kind == EXPR_PARAMETER || !text_equal(key->text, expr->text))
         return false;
-
-    struct item operand = { .expr = expr->args };
-    for (key = key->args; key != NULL && operand.expr != NULL; key = key->next) {
-        if (!is_written_as(binder, key, &operand))
+    if (binder->dialect == RG_MARIADB && key->kind == EXPR_CALL && call_is_aggregate(key))
+        return false;
+    for (key = key->args, expr = expr->args; key != NULL && expr != NULL;
+         key = key->next, expr = expr->next) {
+        if (!is_written_as(binder, key, expr))
             return false;
-        operand.expr = operand.expr->next;
     }
-    return key == NULL && operand.expr == NULL;
+    return key == NULL && expr == NULL;
+}
+
+void take_columns(struct expr *key, const struct expr *expr)
+{
+    if (key->kind == EXPR_NAME) {
+        replace_expr(key, expr);
+        return;
+    }
+    for (key = key->args, expr = expr->args; key != NULL; key = key->next, expr = expr->next)
+        take_columns(key, expr);
+}
+
+bool has_doubtful_name(struct binder *binder, const struct scope *scope, const struct expr *key)
+{
+    struct column column;
+
+    if (is_bare_name(key)) {
+        enum lookup_result result =
+            find_column(binder, scope->first, scope->end, NULL, key->name.column, &column);
+        return result == AMBIGUOUS || (result == FOUND && column.source->merges != NULL);
+    }
+    for (const struct expr *part = key->args; part != NULL; part = part->next) {
+        if (has_doubtful_name(binder, scope, part))
+            return true;
+    }
+    return false;
+}
+
+bool match_with_item(struct binder *binder, const struct scope *scope, struct expr *key)
+{
+    for (const struct item *item = scope->query->items; item != NULL && !is_failed(binder);
+         item = item->next) {
+        if (is_written_as(binder, key, item->expr)) {
+            take_columns(key, item->expr);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* SQLite sorts a set by whichever arm first has the key, as an alias or as an expression. */
@@ -113,11 +162,10 @@ static struct item *find_in_arms(struct binder *binder, const struct query *set,
 {
     for (struct query *arm = set->arms; arm != NULL; arm = arm->next) {
         struct item *item = NULL;
-        if (key->kind == EXPR_NAME && key->name.qualifier == NULL &&
-            find_item(binder, arm, key->name.column, &item) == FOUND)
+        if (is_bare_name(key) && find_item(binder, arm, key->name.column, &item) == FOUND)
             return item;
         for (item = arm->items; item != NULL && count_step(binder); item = item->next) {
-            if (is_written_as(binder, key, item))
+            if (is_written_as(binder, key, item->expr))
                 return item;
         }
     }
@@ -148,7 +196,12 @@ static bool bind_key(struct binder *binder, struct scope *scope, struct expr *ke
         return bind_sqlite_set_key(binder, scope->query, bare);
     if (!find_key_item(binder, scope, scope->clause, bare, &item))
         return false;
-    return item != NULL ? set_item(binder, bare, item) : bind_expr(binder, scope, key);
+    if (item != NULL)
+        return set_item(binder, bare, item);
+    if (key->args != NULL && binder->dialect != RG_SQLITE && scope->first != NULL &&
+        scope->first->next != NULL && has_doubtful_name(binder, scope, key))
+        match_with_item(binder, scope, key);
+    return bind_expr(binder, scope, key);
 }
 
 bool bind_keys(struct binder *binder, struct scope *scope, enum clause clause, struct expr *keys)
@@ -159,21 +212,4 @@ bool bind_keys(struct binder *binder, struct scope *scope, enum clause clause, s
             return false;
     }
     return true;
-}
-
-bool bind_window_key(struct binder *binder, struct scope *scope, enum clause clause,
-                     struct expr *key)
-{
-    struct item *item;
-
-    if (!find_key_item(binder, scope, binder->dialect == RG_MYSQL ? CLAUSE_GROUP_BY : clause, key,
-                       &item))
-        return false;
-    if (item == NULL)
-        return bind_expr(binder, scope, key);
-    /* On MySQL a bare key cannot be an alias, though a name within an expression can. */
-    if (binder->dialect == RG_MYSQL &&
-        !same_column_name(binder, item_column_name(item), key->name.column))
-        return fail_no_column(binder, scope, key);
-    return refer_to_item(binder, scope, key, item);
 }

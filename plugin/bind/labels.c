@@ -1,7 +1,9 @@
 /* labels.c: the names that each server gives to the columns of a result. */
 #include "common/information_schema.h"
+#include "common/latin1.h"
 #include "common/utf8.h"
 #include "plugin/bind/binder.h"
+#include "plugin/vocabulary/vocabulary.h"
 
 enum {
     LONGEST_LABEL = 255, /* in bytes */
@@ -72,8 +74,65 @@ static bool is_temporal_literal(const struct expr *expr)
     return expr->prefix.len > 1 && expr->prefix.data[0] != '_';
 }
 
+static struct rg_text ask_for_alias(struct binder *binder, const struct item *item)
+{
+    check_fail(binder->check, item->start, RG_NOT_SUPPORTED,
+               "the label that the server would give to this item is not known");
+    error_set_hint(binder->check->error, "Give it an alias with AS.");
+    return TEXT("");
+}
+
+static struct rg_text read_as_latin1(struct binder *binder, struct rg_text bytes)
+{
+    char *text = check_alloc(binder->check, bytes.len * UTF8_MAX_BYTES + 1);
+    size_t len = 0;
+
+    if (text == NULL)
+        return bytes;
+    for (size_t i = 0; i < bytes.len; i++)
+        len += utf8_encode(latin1_code_point((unsigned char)bytes.data[i]), text + len);
+    return (struct rg_text){ text, len };
+}
+
+/* The label is the string's bytes, read in the character set of its `prefix`. */
+static struct rg_text string_label(struct binder *binder, const struct item *item,
+                                   struct rg_text prefix, struct rg_text bytes)
+{
+    if (prefix.len == 0 || text_equal(prefix, TEXT("_utf8mb4")))
+        return bytes;
+    if (text_equal(prefix, TEXT("_latin1")))
+        return read_as_latin1(binder, bytes);
+    if (text_equal(prefix, TEXT("_binary"))) {
+        while (bytes.len > 0 && ((signed char)bytes.data[0] <= ' ' || bytes.data[0] == 0x7f))
+            bytes = (struct rg_text){ bytes.data + 1, bytes.len - 1 };
+    }
+
+    size_t widest = utf8_widest(bytes);
+    bool is_utf8mb3 = text_equal(prefix, TEXT("N")) || text_equal(prefix, TEXT("_binary")) ||
+                      text_starts_with(prefix, TEXT("_utf8"));
+    bool has_ascii = word_in_list((struct rg_text){ prefix.data + 1, prefix.len - 1 },
+                                  "swe7 ucs2 utf16 utf16le utf32")
+                         .data == NULL;
+    if (is_utf8mb3 ? widest < UTF8_MAX_BYTES : has_ascii && widest == 1)
+        return bytes;
+    return ask_for_alias(binder, item);
+}
+
+/* The value of its first argument, as text. */
+static struct rg_text name_const_label(struct binder *binder, const struct item *item)
+{
+    const struct expr *name = item->expr->args;
+    uint64_t number;
+
+    if (name != NULL && name->kind == EXPR_STRING && !is_temporal_literal(name))
+        return string_label(binder, item, name->prefix, name->text);
+    if (name != NULL && name->kind == EXPR_NUMBER && text_to_uint(name->text, &number))
+        return numbered(binder, TEXT(""), "", number);
+    return ask_for_alias(binder, item);
+}
+
 /* Literals name themselves, whatever parentheses stand around them. */
-static struct rg_text server_label(const struct binder *binder, const struct item *item)
+static struct rg_text server_label(struct binder *binder, const struct item *item)
 {
     const struct expr *expr = item->expr;
 
@@ -91,8 +150,14 @@ static struct rg_text server_label(const struct binder *binder, const struct ite
             return expr->text;
         break;
     case EXPR_STRING:
-        if (!is_temporal_literal(expr))
-            return expr->text;
+        if (is_temporal_literal(expr))
+            break;
+        /* Of adjacent strings, the parser has set MySQL's label to the first. */
+        return string_label(binder, item, expr->prefix,
+                            item->label.data != NULL ? item->label : expr->text);
+    case EXPR_CALL:
+        if (text_equal(expr->call.name, TEXT("NAME_CONST")))
+            return name_const_label(binder, item);
         break;
     default:
         break;
@@ -119,9 +184,9 @@ void label_item(struct binder *binder, struct item *item)
             item->label = typed_text(binder, item->start, item->end);
         return;
     }
-    struct rg_text label = has_label ? item->label : server_label(binder, item);
+    struct rg_text label = item->label;
     if (item->expr->kind != EXPR_COLUMN)
-        label = as_server_name(binder, label, item->aliased);
+        label = as_server_name(binder, item->aliased ? label : server_label(binder, item), item->aliased);
     item->label = label;
     item->name = label;
 }
@@ -134,9 +199,61 @@ bool is_merged(const struct binder *binder, const struct source *source)
         return source->table->table->is_view;
 
     const struct query *query = source->query;
-    return source->kind != SOURCE_FUNCTION && query->kind == QUERY_SELECT && query->from != NULL &&
-           !query->unmergeable && !query->aggregated && !query->windowed && !query->distinct &&
-           query->group_by == NULL && query->having == NULL && query->limit == NULL;
+    return source->kind != SOURCE_FUNCTION &&
+           (source->kind != SOURCE_CTE || !source->cte->recursive) && query->kind == QUERY_SELECT &&
+           query->from != NULL && !query->unmergeable && !query->aggregated && !query->windowed &&
+           !query->distinct && query->group_by == NULL && query->having == NULL &&
+           query->limit == NULL;
+}
+
+/* The join in parentheses that SQLite makes a subquery of, if the leaf is in one. */
+static struct source *nest_around(const struct source *leaf)
+{
+    for (struct source *tree = leaf->owner->from; tree->kind == SOURCE_JOIN; tree = tree->left) {
+        if (tree->right->kind != SOURCE_JOIN)
+            continue;
+        for (const struct source *inner = first_leaf(tree->right); inner != leaf_after(tree->right);
+             inner = inner->next) {
+            if (inner == leaf)
+                return tree->right;
+        }
+    }
+    return NULL;
+}
+
+static bool is_inside(const struct source *tree, const struct source *join)
+{
+    return tree == join || (tree->kind == SOURCE_JOIN &&
+                            (is_inside(tree->left, join) || is_inside(tree->right, join)));
+}
+
+/* In a join in parentheses the second `id` is `id:1`. One that merges columns adds more of their
+ * name and moves them, in ways that differ between versions. */
+struct rg_text sqlite_label(struct binder *binder, const struct expr *column, struct rg_text name)
+{
+    struct source *source = column->column.source;
+    struct source *nest = binder->has_nests ? nest_around(source) : NULL;
+    bool is_passed = false;
+    size_t earlier = 0;
+    struct column other;
+
+    if (nest == NULL)
+        return name;
+    for (struct source *leaf = first_leaf(nest); leaf != leaf_after(nest); leaf = leaf->next) {
+        is_passed |= leaf == source;
+        if (find_column(binder, leaf, leaf->next, &(struct qualifier){ .table = leaf->alias }, name,
+                        &other) != FOUND)
+            continue;
+        earlier += !is_passed;
+        if (leaf->merges != NULL && leaf->merges[other.index].first_join != NULL &&
+            is_inside(nest, leaf->merges[other.index].first_join) && !is_failed(binder)) {
+            check_fail(binder->check, column->start, RG_NOT_SUPPORTED,
+                       "'%.*s' needs an alias, since a join in parentheses merges it",
+                       TEXT_ARGS(name));
+            error_set_hint(binder->check->error, "List the columns with AS, or join with ON.");
+        }
+    }
+    return earlier > 0 ? numbered(binder, name, ":", earlier) : name;
 }
 
 void relabel_item(struct binder *binder, struct item *item)
@@ -145,8 +262,9 @@ void relabel_item(struct binder *binder, struct item *item)
         return;
 
     struct rg_text declared = item_column_name(item);
-    if (binder->dialect == RG_SQLITE ||
-        (!text_equal(declared, item->label) && is_merged(binder, item->expr->column.source)))
+    if (binder->dialect == RG_SQLITE)
+        item->label = sqlite_label(binder, item->expr, declared);
+    else if (!text_equal(declared, item->label) && is_merged(binder, item->expr->column.source))
         item->label = declared;
 }
 

@@ -35,8 +35,11 @@ static bool bind_items(struct binder *binder, struct scope *scope)
     scope->clause = CLAUSE_SELECT;
     for (struct item *item = scope->query->items; item != NULL; item = item->next) {
         size_t nodes = binder->nodes;
+        scope->has_subquery = scope->reads_column = false;
         if (!bind_expr(binder, scope, item->expr))
             return false;
+        if (scope->has_subquery && scope->reads_column && binder->dialect == RG_MYSQL)
+            scope->query->unmergeable = true;
         relabel_item(binder, item);
         item->weight = (uint32_t)(binder->nodes - nodes);
         scope->bound_items++;
@@ -156,7 +159,7 @@ bool bind_inner_query(struct binder *binder, struct scope *outer, struct query *
     } else {
         binder->with = &with;
         bound = bind_ctes(binder, &with) && bind_body(binder, outer, query) &&
-                count_unread_ctes(binder, query);
+                settle_unread_ctes(binder, query);
         binder->with = with.outer;
     }
     binder->depth -= CALLS_PER_QUERY;

@@ -7,6 +7,14 @@ struct matches {
     bool ambiguous;
 };
 
+bool is_plain_column(const struct binder *binder, const struct expr *expr)
+{
+    while (binder->dialect == RG_MYSQL && expr->kind == EXPR_COLUMN &&
+           expr->column.source->kind != SOURCE_TABLE && is_merged(binder, expr->column.source))
+        expr = expr->column.item->expr;
+    return expr->kind == EXPR_COLUMN;
+}
+
 static void add_column_match(struct matches *matches, struct item *item)
 {
     if (matches->item == NULL)
@@ -32,7 +40,7 @@ enum lookup_result find_item(struct binder *binder, struct query *query, struct 
     for (struct item *item; !matches.ambiguous && (item = next_item(binder, &search)) != NULL;) {
         if (!same_column_name(binder, item->label, name) || (is_sqlite && !item->aliased))
             continue;
-        if (is_sqlite || (query->kind == QUERY_SELECT && item->expr->kind != EXPR_COLUMN)) {
+        if (is_sqlite || (query->kind == QUERY_SELECT && !is_plain_column(binder, item->expr))) {
             *found = item;
             return FOUND;
         }
@@ -42,9 +50,8 @@ enum lookup_result find_item(struct binder *binder, struct query *query, struct 
     return result_of(matches, found);
 }
 
-/* An item that is the named column, under whatever label. */
-static enum lookup_result find_selected_column(struct binder *binder, struct query *query,
-                                               const struct expr *name, struct item **found)
+enum lookup_result find_selected_column(struct binder *binder, struct query *query,
+                                        const struct expr *name, struct item **found)
 {
     const struct qualifier *qualifier = name->name.qualifier;
     struct item_search search = search_items(binder, query, name->name.column);
@@ -83,8 +90,15 @@ static enum lookup_result find_group_key(struct binder *binder, struct scope *sc
         return NOT_FOUND;
     if (scope->group_keys == NULL)
         scope->group_keys = list_group_keys(binder, scope->query);
-    return scope->group_keys != NULL ? find_selected_column(binder, scope->group_keys, name, found)
-                                     : NOT_FOUND;
+    if (scope->group_keys == NULL)
+        return NOT_FOUND;
+
+    /* The servers give up on a qualified name at a key of that name from another table. */
+    struct expr bare = { .kind = EXPR_NAME, .name.column = name->name.column };
+    if (name->name.qualifier != NULL &&
+        find_selected_column(binder, scope->group_keys, &bare, found) == AMBIGUOUS)
+        return NOT_FOUND;
+    return find_selected_column(binder, scope->group_keys, name, found);
 }
 
 static const struct query *leading_query(const struct query *query)
@@ -104,6 +118,8 @@ static bool can_be_copied(const struct binder *binder, const struct scope *scope
     const struct source *source = item->expr->column.source;
     if (binder->dialect == RG_SQLITE || scope->clause == CLAUSE_WINDOW)
         return !item->aliased || source->owner == scope->query;
+    if (source->owner != scope->query && scope->clause != CLAUSE_HAVING)
+        return true;
     /* MySQL's HAVING cannot find a constant of a merged table by its qualified name. */
     return !item->aliased && (source->kind == SOURCE_TABLE || binder->dialect != RG_MYSQL ||
                               scope->clause != CLAUSE_HAVING);
@@ -151,9 +167,21 @@ static bool sees_select_list(const struct binder *binder, const struct scope *sc
     }
 }
 
+/* The servers look for an expression's alias by the label of the name, and not by the name. So a
+ * name that is a whole item, under an alias of its own, finds only columns. */
+static bool is_relabelled(struct binder *binder, const struct scope *origin,
+                          const struct expr *name)
+{
+    if (origin->clause != CLAUSE_SELECT || binder->dialect == RG_SQLITE)
+        return false;
+
+    const struct item *item = item_at(binder, origin->query, origin->bound_items);
+    return item->expr == name && !same_column_name(binder, item->label, name->name.column);
+}
+
 /* A column that is grouped by goes before a select item of the same name. */
-static enum lookup_result resolve_in_select_list(struct binder *binder, struct scope *scope,
-                                                 struct expr *expr)
+static enum lookup_result resolve_in_select_list(struct binder *binder, const struct scope *origin,
+                                                 struct scope *scope, struct expr *expr)
 {
     bool has_columns = binder->dialect != RG_SQLITE && scope->query->kind == QUERY_SELECT;
     enum lookup_result result = NOT_FOUND;
@@ -162,6 +190,11 @@ static enum lookup_result resolve_in_select_list(struct binder *binder, struct s
 
     if (expr->name.qualifier == NULL)
         result = find_item(binder, scope->query, expr->name.column, &item);
+    if (result == FOUND && item_column_name(item).data == NULL &&
+        is_relabelled(binder, origin, expr)) {
+        result = NOT_FOUND;
+        item = NULL;
+    }
     if (result == NOT_FOUND && has_columns) {
         result = find_selected_column(binder, scope->query, expr, &item);
         key = item;
@@ -174,7 +207,8 @@ static enum lookup_result resolve_in_select_list(struct binder *binder, struct s
         has_columns ? find_group_key(binder, scope, expr, &grouped) : NOT_FOUND;
     if (in_groups == AMBIGUOUS && result == NOT_FOUND)
         return AMBIGUOUS;
-    if (in_groups == FOUND && (item == NULL || !is_same_column(item->expr, grouped->expr)))
+    if (in_groups == FOUND && (item == NULL || (!is_same_column(item->expr, grouped->expr) &&
+                                                is_plain_column(binder, grouped->expr))))
         key = grouped;
     if (key != NULL)
         replace_expr(expr, key->expr);
@@ -183,13 +217,18 @@ static enum lookup_result resolve_in_select_list(struct binder *binder, struct s
     return key != NULL ? FOUND : result;
 }
 
-static enum lookup_result resolve_in_sources(struct binder *binder, const struct scope *scope,
-                                             struct expr *expr)
+/* `inner` is the scope that was searched before, or NULL. From the ON of a subquery in an ON,
+ * MariaDB sees the tables outside that join too. */
+static enum lookup_result resolve_in_sources(struct binder *binder, const struct scope *inner,
+                                             const struct scope *scope, struct expr *expr)
 {
     const struct qualifier *qualifier = expr->name.qualifier;
+    bool sees_all = inner != NULL && inner->clause == CLAUSE_ON && scope->clause == CLAUSE_ON &&
+                    binder->dialect == RG_MARIADB;
+    struct source *first = sees_all ? scope->query->sources : scope->first;
     struct column column;
     enum lookup_result result =
-        find_column(binder, scope->first, scope->end, qualifier, expr->name.column, &column);
+        find_column(binder, first, scope->end, qualifier, expr->name.column, &column);
 
     if (result == FOUND && qualifier != NULL)
         set_column(expr, &column);
@@ -203,10 +242,67 @@ static void note_read(struct scope *from, struct scope *read)
 {
     for (; from != read->outer; from = from->outer) {
         struct aggregate *aggregate = from->aggregate;
+        from->reads_column = true;
         if (aggregate != NULL &&
             (aggregate->innermost == NULL || aggregate->innermost->level < read->level))
             aggregate->innermost = read;
     }
+}
+
+static bool is_selected_later(struct binder *binder, const struct scope *scope,
+                              const struct expr *column)
+{
+    struct rg_text name = expr_column_name(column);
+    struct item_search search = search_items(binder, scope->query, name);
+
+    for (const struct item *item; (item = next_item(binder, &search)) != NULL;) {
+        if (item->index >= scope->bound_items &&
+            same_column_name(binder, item_column_name(item), name))
+            return true;
+    }
+    return false;
+}
+
+/* A subquery's HAVING looks in the select list around it first, and fails if it finds the column in
+ * a later item. It would there, since we qualify that item. `(SELECT column)` looks in FROM. */
+static void avoid_later_items(struct binder *binder, const struct scope *scope, struct expr *expr)
+{
+    if (expr->kind != EXPR_COLUMN || !is_selected_later(binder, scope, expr))
+        return;
+
+    struct query *query = CHECK_NEW(binder->check, struct query);
+    struct item *item = CHECK_NEW(binder->check, struct item);
+    struct expr *column = CHECK_NEW(binder->check, struct expr);
+    if (query == NULL || item == NULL || column == NULL || !count_copy(binder, expr))
+        return;
+    column->start = item->start = query->start = expr->start;
+    column->end = item->end = expr->end;
+    replace_expr(column, expr);
+    item->expr = column;
+    query->items = item;
+    query->item_count = 1;
+    replace_expr(expr, &(struct expr){ .kind = EXPR_SUBQUERY, .query = query });
+}
+
+/* In an ORDER BY after parentheses, some versions of MySQL see only the labels, and others the
+ * columns first. */
+static bool has_one_reading(struct binder *binder, const struct scope *scope,
+                            const struct expr *expr)
+{
+    struct rg_text name = expr->name.column;
+    struct column column;
+    struct item *item;
+
+    if (scope->clause != CLAUSE_ORDER_BY || !is_bare_name(expr) ||
+        find_item(binder, scope->query, name, &item) != FOUND ||
+        find_column(binder, scope->first, scope->end, NULL, name, &column) != FOUND ||
+        is_column(item->expr, &column))
+        return true;
+    check_fail(binder->check, expr->start, RG_AMBIGUOUS_NAME,
+               "'%.*s' is both a column and an alias, and MySQL's versions differ on which this is",
+               TEXT_ARGS(name));
+    error_set_hint(binder->check->error, "Move ORDER BY inside the parentheses.");
+    return false;
 }
 
 /* Outside an aggregate, the HAVING of MySQL and MariaDB sees only what is selected or grouped. */
@@ -214,25 +310,28 @@ static enum lookup_result resolve(struct binder *binder, struct scope *scope, st
 {
     bool in_having =
         scope->clause == CLAUSE_HAVING && scope->aggregate == NULL && binder->dialect != RG_SQLITE;
+    const struct scope *inner = NULL;
 
-    for (struct scope *at = scope; at != NULL && count_step(binder); at = at->outer) {
+    for (struct scope *at = scope; at != NULL && count_step(binder); inner = at, at = at->outer) {
         bool sees_items = sees_select_list(binder, at, at != scope);
         enum lookup_result result = NOT_FOUND;
 
+        if (sees_items && at->query->sorted_outside && !has_one_reading(binder, at, expr))
+            return AMBIGUOUS;
         if (in_having && sees_items)
-            result = resolve_in_select_list(binder, at, expr);
+            result = resolve_in_select_list(binder, scope, at, expr);
         if (result == NOT_FOUND && !(in_having && at == scope))
-            result = resolve_in_sources(binder, at, expr);
+            result = resolve_in_sources(binder, inner, at, expr);
         if (result == NOT_FOUND && !in_having && sees_items)
-            result = resolve_in_select_list(binder, at, expr);
+            result = resolve_in_select_list(binder, scope, at, expr);
         if (result == AMBIGUOUS) {
             fail_ambiguous(binder, at, expr);
             return result;
         }
         if (result == FOUND) {
             note_read(scope, at);
-            at->query->unmergeable |=
-                binder->dialect == RG_MYSQL && at != scope && at->clause == CLAUSE_SELECT;
+            if (in_having && at->clause == CLAUSE_SELECT)
+                avoid_later_items(binder, at, expr);
             return result;
         }
     }

@@ -303,8 +303,10 @@ static void trace_cte(struct check *check, const struct cte *cte)
 static void trace_source(struct check *check, struct source *source)
 {
     if (source->kind == SOURCE_JOIN) {
-        trace_source(check, source->left);
-        trace_source(check, source->right);
+        /* On the servers, LATERAL reads across a RIGHT JOIN from the left to the right. */
+        bool right_first = source->join == JOIN_RIGHT && check->dialect != RG_SQLITE;
+        trace_source(check, right_first ? source->right : source->left);
+        trace_source(check, right_first ? source->left : source->right);
         allow_each(check, source->on, TAINT_NONE, "in a condition");
     } else if (source->kind == SOURCE_FUNCTION) {
         allow_each(check, source->call, TAINT_NONE, "in a table function");

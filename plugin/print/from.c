@@ -46,6 +46,11 @@ static void print_table(struct printer *printer, const struct source *source)
     buffer_append_text(printer->out, table->schema.quoted);
     print_sql(printer, ".");
     buffer_append_text(printer->out, table->name.quoted);
+    for (const struct item *name = source->partitions; name != NULL; name = name->next) {
+        print_sql(printer, name == source->partitions ? " PARTITION (" : ", ");
+        print_name(printer, name->label);
+        print_sql(printer, name->next == NULL ? ")" : "");
+    }
     if (source->name_id != 0 || !text_equal(source->alias, table->name.text))
         print_alias(printer, source);
     if (source->hints != NULL)

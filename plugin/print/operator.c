@@ -138,6 +138,10 @@ static void print_sqlite_chain(struct printer *printer, const struct expr *chain
             print_symbol(printer, chain);
         if (is_grouped && count % GROUP_SIZE == 0)
             print_sql(printer, "(");
+        /* With a plain 0 for FALSE, SQLite would drop the other terms, and any aggregate in them.
+         */
+        if (term->kind == EXPR_BOOLEAN)
+            print_sql(printer, "+");
         print_above(printer, term, LEVEL_LOGIC);
         if (is_grouped && ((count + 1) % GROUP_SIZE == 0 || term->next == NULL))
             print_sql(printer, ")");

@@ -62,17 +62,30 @@ static bool names_itself(const struct printer *printer, const struct item *item)
            is_plain_name(item->name);
 }
 
+/* The servers do not find an outer alias that is a whole item under another name. */
+static void print_for_renaming(struct printer *printer, const struct expr *expr)
+{
+    bool is_enclosed = expr->kind == EXPR_ITEM && printer->flavor != RG_SQLITE;
+
+    if (is_enclosed)
+        print_sql(printer, "(SELECT ");
+    print_expr(printer, expr);
+    if (is_enclosed)
+        print_sql(printer, ")");
+}
+
 static void print_items(struct printer *printer, const struct query *query, enum naming naming)
 {
     for (const struct item *item = query->items; item != NULL; item = item->next) {
-        print_expr(printer, item->expr);
-        if (item->referenced || (naming == NAMING_COLUMNS && !names_itself(printer, item))) {
+        bool is_named =
+            item->referenced || (naming == NAMING_COLUMNS && !names_itself(printer, item));
+
+        if (!is_named && naming != NAMING_UNIQUE) {
+            print_expr(printer, item->expr);
+        } else {
+            print_for_renaming(printer, item->expr);
             print_sql(printer, " AS ");
-            print_item_name(printer, item);
-        } else if (naming == NAMING_UNIQUE && item->expr->kind != EXPR_ITEM) {
-            /* The servers no longer find an outer alias once it is renamed. */
-            print_sql(printer, " AS ");
-            print_unique_name(printer, item);
+            (is_named ? print_item_name : print_unique_name)(printer, item);
         }
         if (item->next != NULL)
             print_sql(printer, ", ");
@@ -131,6 +144,19 @@ static ALWAYS_INLINE void print_keys(struct printer *printer, const char *words,
     }
 }
 
+/* The plan of a guarded statement is not the agent's to choose. */
+static void print_plan_words(struct printer *printer, const struct query *query)
+{
+    if (printer->flavor == RG_SQLITE || printer->check->reads_guarded)
+        return;
+    for (unsigned word = 0; word < PLAN_WORD_COUNT; word++) {
+        if ((query->plan_words >> word & 1) != 0) {
+            print_sql(printer, plan_words[word]);
+            print_sql(printer, " ");
+        }
+    }
+}
+
 static void print_select(struct printer *printer, const struct query *query,
                          const struct style *style)
 {
@@ -142,6 +168,8 @@ static void print_select(struct printer *printer, const struct query *query,
         print_sql(printer, "DISTINCT ");
     if (query->straight_join)
         print_sql(printer, "STRAIGHT_JOIN ");
+    if (query->plan_words != 0)
+        print_plan_words(printer, query);
     /* A bare sort key of a window or of GROUP_CONCAT could be taken for an item or an argument. */
     printer->sole_source = query->windowed || query->aggregated ? NULL : sole_source;
     print_items(printer, query, style->naming);

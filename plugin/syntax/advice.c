@@ -30,7 +30,6 @@ static const struct advice {
     { ">:=", IN_ALL, RG_REFUSED, "an assignment",
       "for running numbers and totals write ROW_NUMBER() OVER (...) or SUM(x) OVER (...)" },
     { "VALUE >FOR", IN_MARIADB, RG_REFUSED, "the value of a sequence", NULL },
-    { ">PARTITION (", IN_SERVERS, RG_NOT_SUPPORTED, "PARTITION", "select the rows with WHERE" },
     { ">FOR SYSTEM_TIME", IN_SERVERS, RG_NOT_SUPPORTED, "FOR SYSTEM_TIME", NULL },
     { ">ROWS EXAMINED", IN_SERVERS, RG_NOT_SUPPORTED, "ROWS EXAMINED",
       "leave it out: it would cut the result without a sign" },

@@ -88,6 +88,13 @@ static void add_joined_rows(struct draft *call)
         draft_add(call, read_row_count(parser));
 }
 
+static void add_json_rows(struct draft *call)
+{
+    add_aggregated(call);
+    if (!draft_accept_words(call, "NULL ON NULL"))
+        draft_accept_words(call, "ABSENT ON NULL");
+}
+
 static void become_cast(struct draft *call)
 {
     struct rg_text type = read_cast_type(call->parser);
@@ -325,6 +332,7 @@ void add_arguments(struct draft *call)
         [FORM_EXTREME] = add_extreme,
         [FORM_GET_FORMAT] = add_get_format,
         [FORM_JOINED_ROWS] = add_joined_rows,
+        [FORM_JSON_ROWS] = add_json_rows,
         [FORM_JSON_VALUE] = add_json_value,
         [FORM_PERCENTILE] = add_percentile,
         [FORM_POSITION] = add_position,

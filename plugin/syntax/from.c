@@ -143,6 +143,11 @@ static struct source *read_named_table(struct parser *parser)
 {
     struct source *source = read_table(parser);
 
+    if (parser_at(parser, KEYWORD_PARTITION) && source->kind == SOURCE_TABLE &&
+        parser_in(parser, IN_SERVERS)) {
+        parser_take(parser);
+        source->partitions = read_names_in_parentheses(parser);
+    }
     read_table_alias(parser, source);
     if (source->kind == SOURCE_FUNCTION)
         require_alias(parser, source);

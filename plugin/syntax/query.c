@@ -108,7 +108,9 @@ static void preset_label(struct parser *parser, struct item *item, const struct 
 
     if (parser->check->failed)
         return;
-    if (parser->has_bytes && !utf8_is_valid(typed)) {
+    if ((parser->has_bytes && !utf8_is_valid(typed)) ||
+        (expr->kind == EXPR_BYTES && parser->token[-1].type == TOKEN_STRING &&
+         parser_in(parser, IN_SERVERS))) {
         parser_refuse(parser, item->start, RG_NOT_SUPPORTED, "give it an alias with AS",
                       "an item with bytes that are not UTF-8 cannot be a column's label");
     } else if (expr->kind == EXPR_STRING && parser_in(parser, IN_MYSQL)) {
@@ -116,9 +118,6 @@ static void preset_label(struct parser *parser, struct item *item, const struct 
             first++;
         if (first[1].type == TOKEN_STRING)
             item->label = unquote(parser, first);
-    } else if (expr->kind == EXPR_CALL && text_equal(expr->call.name, TEXT("NAME_CONST")) &&
-               expr->args != NULL && expr->args->kind <= EXPR_STRING) {
-        item->label = expr->args->text;
     }
 }
 
@@ -161,6 +160,42 @@ static struct item *read_items(struct parser *parser)
     return first;
 }
 
+/* The other options change nothing in the result. */
+static void read_plan_word(struct parser *parser, struct query *query)
+{
+    const struct token *option = parser_take(parser);
+
+    for (unsigned word = 0; word < PLAN_WORD_COUNT; word++) {
+        if (token_is_word(parser, option, plan_words[word]))
+            query->plan_words |= (uint8_t)(1U << word);
+    }
+}
+
+/* Hints are dropped, so one that would change the result is refused. */
+static void check_hints(struct parser *parser)
+{
+    static const char *const variables[] = {
+        "div_precision_increment",
+        "max_sort_length",
+        "sql_auto_is_null",
+        "sql_mode",
+        "sql_select_limit",
+        "time_zone",
+        "timestamp",
+        "windowing_use_high_precision",
+    };
+    uint32_t start = end_of_taken(parser);
+    struct rg_text gap = { parser->check->text.data + start, parser->token->start - start };
+
+    if (!text_mentions(gap, TEXT("/*+")) || !text_mentions(gap, TEXT("SET_VAR")))
+        return;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        if (text_mentions(gap, text_of(variables[i])))
+            parser_refuse(parser, start, RG_NOT_SUPPORTED, "send SET before the query instead",
+                          "a SET_VAR hint for %s is not supported", variables[i]);
+    }
+}
+
 static void read_select_options(struct parser *parser, struct query *query)
 {
     bool on_server = parser_in(parser, IN_SERVERS);
@@ -175,7 +210,9 @@ static void read_select_options(struct parser *parser, struct query *query)
             all = true;
         else if (on_server && parser_accept(parser, KEYWORD_STRAIGHT_JOIN))
             query->straight_join = true;
-        else if (!on_server || !parser_accept(parser, TOKEN_SELECT_OPTION))
+        else if (on_server && parser_at(parser, TOKEN_SELECT_OPTION))
+            read_plan_word(parser, query);
+        else
             return;
     }
 }
@@ -198,6 +235,9 @@ static struct query *read_select(struct parser *parser)
 {
     struct query *query = new_query(parser, QUERY_SELECT, parser_take(parser)->start);
 
+    if (parser_in(parser, IN_MYSQL) &&
+        parser->token->start > end_of_taken(parser) + strlen("/*+SET_VAR"))
+        check_hints(parser);
     read_select_options(parser, query);
     query->items = read_items(parser);
     if (parser_accept(parser, KEYWORD_FROM))
@@ -367,19 +407,16 @@ static bool at_limit(const struct parser *parser)
             parser_in(parser, IN_MARIADB));
 }
 
-/* A query in parentheses takes the clauses after them, unless it has its own. MySQL sorts one by
- * its result's columns alone. */
+/* A query in parentheses takes the clauses after them, unless it has its own. */
 static struct query *read_order_and_limit(struct parser *parser, struct query *query)
 {
     bool ordered = parser_at(parser, KEYWORD_ORDER);
 
     if (!ordered && !at_limit(parser))
         return query;
-    if (query->limit != NULL || query->offset != NULL ||
-        (ordered &&
-         (query->order_by != NULL ||
-          (query->parenthesized && parser_in(parser, IN_MYSQL) && query->kind == QUERY_SELECT))))
+    if (query->limit != NULL || query->offset != NULL || (ordered && query->order_by != NULL))
         query = wrap_in_set(parser, query);
+    query->sorted_outside |= ordered && query->parenthesized && parser_in(parser, IN_MYSQL);
     query->parenthesized = false;
     if (parser_accept(parser, KEYWORD_ORDER) && parser_expect(parser, KEYWORD_BY))
         query->order_by = read_list(parser, read_sort_key);

@@ -13,14 +13,17 @@ static struct item **add_column(struct parser *parser, struct item **tail, struc
     return &column->next;
 }
 
-/* SHOW CREATE VIEW writes an introducer before it. */
+/* Any form of string. SHOW CREATE VIEW writes an introducer before it. */
 static struct expr *read_path(struct parser *parser)
 {
-    struct expr *path = parser_at(parser, TOKEN_WORD) && next_is(parser, TOKEN_STRING)
-                            ? accept_typed_literal(parser)
-                            : NULL;
+    bool is_string = parser_at(parser, TOKEN_STRING) || parser_at(parser, TOKEN_NATIONAL_STRING) ||
+                     (parser_at(parser, TOKEN_WORD) && next_is(parser, TOKEN_STRING));
+    struct expr *path = is_string ? read_operand(parser) : read_plain_string(parser);
 
-    return path != NULL ? path : read_plain_string(parser);
+    if (path->kind != EXPR_STRING)
+        parser_refuse(parser, path->start, RG_SYNTAX_ERROR, NULL,
+                      "syntax error: a JSON path must be a string");
+    return path;
 }
 
 static void add_column_type(struct draft *call, struct rg_text name)

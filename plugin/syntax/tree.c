@@ -1,5 +1,11 @@
 #include "plugin/syntax/tree.h"
 
+const char *const plan_words[PLAN_WORD_COUNT] = {
+    [PLAN_BUFFER_RESULT] = "SQL_BUFFER_RESULT",
+    [PLAN_BIG_RESULT] = "SQL_BIG_RESULT",
+    [PLAN_SMALL_RESULT] = "SQL_SMALL_RESULT",
+};
+
 static bool visit_roots(struct expr *list, enum clause clause, const struct visitor *visitor)
 {
     for (struct expr *expr = list; expr != NULL; expr = expr->next) {

@@ -212,6 +212,7 @@ struct source {
                     const struct directory_table *table; /* bound */
                     bool *used; /* bound: for each of the table's columns, whether it is read */
                     struct index_hint *hints;
+                    struct item *partitions; /* by `label` */
                     struct source *next_table;
                     void *guard_plan; /* for the guard pass's own use */
                 };
@@ -268,6 +269,16 @@ enum set_op {
     SET_EXCEPT_ALL,
 };
 
+/* Options of SELECT that choose a temporary table, and so the width of some integer columns. */
+enum plan_word {
+    PLAN_BUFFER_RESULT,
+    PLAN_BIG_RESULT,
+    PLAN_SMALL_RESULT,
+    PLAN_WORD_COUNT
+};
+
+extern const char *const plan_words[PLAN_WORD_COUNT];
+
 struct query {
     struct cte *ctes;
     /* Bound: a set has those of its first arm, and VALUES has one for each value of its first row.
@@ -290,13 +301,15 @@ struct query {
     uint32_t item_count; /* bound */
     uint8_t kind;        /* enum query_kind */
     uint8_t set_op;      /* enum set_op: how an arm joins those before it */
+    uint8_t plan_words;  /* 1 << enum plan_word */
     bool recursive;      /* WITH RECURSIVE */
     bool distinct;
     bool straight_join;
     bool rollup;
     bool with_ties;
     bool parenthesized;
-    bool aggregated;  /* bound: an aggregate, not over a window, is called directly in it */
+    bool sorted_outside; /* on MySQL: its ORDER BY stood after its parentheses */
+    bool aggregated;     /* bound: an aggregate, not over a window, is called directly in it */
     bool unmergeable; /* bound: what it computes keeps the server from merging it into its reader */
     bool windowed;    /* bound: a window function is */
 };

@@ -29,9 +29,11 @@ static const struct {
     { "DECIMAL", IN_SERVERS },
     { "SIGNED INTEGER", IN_SERVERS },
     { "SIGNED INT", IN_SERVERS },
+    { "SIGNED INT4", IN_SERVERS },
     { "SIGNED", IN_SERVERS },
     { "UNSIGNED INTEGER", IN_SERVERS },
     { "UNSIGNED INT", IN_SERVERS },
+    { "UNSIGNED INT4", IN_SERVERS },
     { "UNSIGNED", IN_SERVERS },
     { "DATE", IN_SERVERS },
     { "DATETIME", IN_SERVERS },
@@ -71,7 +73,7 @@ static const struct {
 #define COLUMN_TYPES                                                                             \
     "BIGINT BIT BLOB BOOL BOOLEAN FIXED GEOMETRY INT1 INT2 INT3 INT8 LONGBLOB LONGTEXT "         \
     "MEDIUMBLOB MEDIUMINT MEDIUMTEXT NUMERIC NVARCHAR SMALLINT TEXT TIMESTAMP TINYBLOB TINYINT " \
-    "TINYTEXT VARBINARY"
+    "TINYTEXT VARBINARY VARCHARACTER MIDDLEINT SERIAL LONG NATIONAL"
 
 struct rg_text known_charset(struct rg_text name)
 {
@@ -211,7 +213,9 @@ struct rg_text read_column_type(struct parser *parser)
         type = accept_listed(parser, COLUMN_TYPES);
     if (type.data == NULL)
         parser_unexpected(parser, "a type, such as INT or VARCHAR(100)");
-    else if (parser_accept_words(parser, "VARYING"))
-        type = join_texts(parser, type, " ", TEXT("VARYING"));
+
+    struct rg_text second = accept_listed(parser, "VARYING VARCHAR VARCHARACTER VARBINARY");
+    if (second.data != NULL)
+        type = join_texts(parser, type, " ", second);
     return read_type_attributes(parser, type);
 }

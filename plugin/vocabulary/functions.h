@@ -41,6 +41,7 @@ enum function_form {
     FORM_EXTREME, /* on SQLite, no aggregate if it has several */
     FORM_GET_FORMAT,
     FORM_JOINED_ROWS,
+    FORM_JSON_ROWS,
     FORM_JSON_VALUE,
     FORM_PERCENTILE,
     FORM_POSITION,

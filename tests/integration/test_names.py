@@ -43,7 +43,7 @@ def test_an_error_says_how_to_fix_the_query(worlds, sql, number, words):
     "SELECT {column}e FROM t", "SELECT 1 FROM t JOIN u USING ({column})",
     "SELECT a FROM t HAVING {column}", "SELECT 1 FROM t, u WHERE {column}", "SELECT * FROM {table}",
     "SELECT * FROM {table}{table}", "SELECT * FROM {{db}}.{table}", "SELECT {table}.* FROM t",
-    "WITH unread AS (SELECT 1 FROM {table}) SELECT 1",
+    "WITH k AS (SELECT 1 FROM {table}) SELECT 1 FROM k",
 ])
 def test_a_hidden_name_gets_the_error_of_a_missing_one(worlds, sql):
     hidden = worlds.got(sql.format(column="z", table="q")).error

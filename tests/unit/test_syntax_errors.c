@@ -77,7 +77,6 @@ static void test_side_effects_are_named(void **state)
         { IN_ALL, RG_REFUSED, "SELECT ^load_extension('x')", "files" },
         { IN_ALL, RG_REFUSED, "SELECT * FROM ^pragma_table_info('t')", "no built-in" },
         { IN_ALL, RG_REFUSED, "SELECT * FROM ^abs(1) x", "gives no table" },
-        { IN_SERVERS, RG_NOT_SUPPORTED, "SELECT a FROM t ^PARTITION (p0)", "WHERE" },
         { IN_SERVERS, RG_NOT_SUPPORTED, "SELECT a FROM t ^FOR SYSTEM_TIME ALL", "SYSTEM_TIME" },
         { IN_SERVERS, RG_NOT_SUPPORTED, "SELECT a FROM t LIMIT 1 ^ROWS EXAMINED 1", "cut" },
         { IN_SERVERS, RG_NOT_SUPPORTED, "SELECT {d ^'1-1-1'}", "9999-99-99" },

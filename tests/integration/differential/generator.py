@@ -60,6 +60,7 @@ class Generator:
         self.family = "sqlite" if flavour == "sqlite" else "server"
         self.pick = self.random.choice
         self.is_defining = False
+        self.is_outer = False  # the last column
         self.reads = set()
         self.defined = []  # keeps each id() taken
 
@@ -74,8 +75,9 @@ class Generator:
         return f"`{name}`" if self.chance(0.1) else name
 
     def column(self, scope, text=False):
+        self.is_outer = False
         while scope.outer is not None and (not scope.sources or self.chance(0.2)):
-            scope = scope.outer
+            scope, self.is_outer = scope.outer, True
         if scope.aliases and not text and self.chance(0.4):
             return self.spell(self.pick(scope.aliases))
         if scope.keys is not None:
@@ -121,7 +123,9 @@ class Generator:
         if depth <= 0 or roll < 0.35:
             if self.chance(0.75):
                 return self.column(scope)
-            return self.pick(["0", "1", "2", "3", "20", "2.5", "NULL", "true", "FALSE", "007"])
+            # SQLite drops what stands beside `AND 0` unread, and so takes any name there.
+            zero = "0" if self.family == "server" else "-0"
+            return self.pick([zero, "1", "2", "3", "20", "2.5", "NULL", "true", "FALSE", "007"])
         if roll < 0.65:
             operator = self.pick(OPERATORS + MORE_OPERATORS[self.family])
             made = self.fill(f"{{n}} {operator} {{n}}", scope, depth)
@@ -172,8 +176,9 @@ class Generator:
             common = sorted(sides[0] & sides[1])
             kind = self.pick(["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN",
                               "FULL JOIN" if self.flavour == "sqlite" else "LEFT OUTER JOIN"])
-            # SQLite moves the merged columns of a join in parentheses, and we do not.
-            needs_on = self.flavour == "sqlite" and (is_inner or is_nested)
+            # We refuse SQLite's merges in a join in parentheses, and of a name that it has twice.
+            is_twice = sum(len(names) for _, names in scope.sources[middle:]) > len(sides[1])
+            needs_on = self.flavour == "sqlite" and (is_inner or is_twice)
             roll = 1 if needs_on else self.random.random()
             if roll < 0.15:
                 text += f"{self.pick([',', ' CROSS JOIN', ' JOIN'])} {right}"
@@ -198,6 +203,9 @@ class Generator:
                 value = self.window(scope)
             else:
                 value = self.number(scope, depth if self.chance(0.6) else 0)
+            # MySQL forgets the alias of an outer column if that query groups or has HAVING.
+            if named and self.is_outer and self.flavour == "mysql":
+                value += " + 0"
             if named or self.chance(0.6):
                 value += self.pick([" ", " AS "]) + self.spell(name)
             else:

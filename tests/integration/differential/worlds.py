@@ -36,6 +36,8 @@ ALIASES = ["a", "b", "d", "e", "x", "y", "z"]
 HIDDEN_TABLES = ["w", "p", "q"]
 BINARY = 63  # the collation
 NO_CAPS = {"max_rows": 100_000, "max_result_bytes": 100_000_000, "timeout_ms": 60_000}
+OTHER_PLANS = [("optimizer_switch", "'derived_merge=off'"),
+               ("sql_select_limit", NO_CAPS["max_rows"] + 1)]
 
 
 def quoted(name):
@@ -117,6 +119,14 @@ class ServerWorlds:
     def expected(self, sql):
         return self.ask(self.direct, self.plain, sql)
 
+    def under_other_plans(self, sql):
+        """The server's answers to the same text, with settings that may change only its plan."""
+        for name, value in OTHER_PLANS:
+            self.direct.query(f"SET {name} = {value}")
+            answer = self.expected(sql)
+            self.direct.query(f"SET {name} = DEFAULT")
+            yield answer
+
     def got(self, sql):
         return self.ask(self.gated, self.full, sql)
 
@@ -151,6 +161,12 @@ class SqliteWorlds:
         except sqlite3.Error as error:
             return Answer(error=str(error))
         return Answer([column[0] for column in cursor.description], [], rows)
+
+    def under_other_plans(self, sql):
+        self.direct.execute("PRAGMA automatic_index = 0")
+        answer = self.expected(sql)
+        self.direct.execute("PRAGMA automatic_index = 1")
+        yield answer
 
     def got_without_hidden(self, sql):
         return self.got(sql, "plain")
