@@ -193,17 +193,22 @@ static bool fail_beyond_search(struct binder *binder, const struct source *sourc
     return false;
 }
 
+/* Goes through what a CTE reads from outside its own text. */
 struct capture_search {
     struct binder *binder;
     const struct with *definer;
+    const struct cte *cte;
 };
+
+static bool check_capture(struct binder *binder, const struct with *definer, const struct cte *cte);
 
 static bool check_source_is_free(void *context, struct source *source)
 {
     struct capture_search *search = context;
     struct binder *binder = search->binder;
+    bool is_outer_cte = source->kind == SOURCE_CTE && source->cte->start < search->cte->start;
 
-    if ((source->kind != SOURCE_TABLE && source->kind != SOURCE_CTE) || source->schema.data != NULL)
+    if (!is_outer_cte && (source->kind != SOURCE_TABLE || source->schema.data != NULL))
         return true;
     for (const struct with *with = binder->with; with != search->definer; with = with->outer) {
         for (const struct cte *cte = with->query->ctes; cte != with->end; cte = cte->next) {
@@ -218,18 +223,17 @@ static bool check_source_is_free(void *context, struct source *source)
             return false;
         }
     }
-    return true;
+    return !is_outer_cte || check_capture(binder, search->definer, source->cte);
 }
 
 /* MySQL looks up the tables of a CTE from where it is read, and so in any WITH in between. */
-static bool check_capture(struct binder *binder, const struct with *definer,
-                          const struct source *reader)
+static bool check_capture(struct binder *binder, const struct with *definer, const struct cte *cte)
 {
-    struct capture_search search = { binder, definer };
+    struct capture_search search = { binder, definer, cte };
     struct visitor visitor = { .context = &search, .source = check_source_is_free };
 
-    return binder->dialect != RG_MYSQL || binder->with == definer ||
-           reader->cte->progress != READ || visit_query(reader->query, &visitor);
+    return binder->dialect != RG_MYSQL || binder->with == definer || cte->progress != READ ||
+           (count_step(binder) && visit_query(cte->query, &visitor));
 }
 
 bool bind_cte_reference(struct binder *binder, struct source *source)
@@ -243,7 +247,7 @@ bool bind_cte_reference(struct binder *binder, struct source *source)
             if (same_cte_name(binder, cte->name, source->name))
                 return is_beyond ? fail_beyond_search(binder, source)
                                  : read_cte(binder, with, cte, source) &&
-                                       check_capture(binder, with, source);
+                                       check_capture(binder, with, cte);
         }
         is_beyond |= ends_mariadb_search(binder, with);
     }

@@ -72,10 +72,14 @@ static struct query *list_group_keys(struct binder *binder, const struct query *
     struct query *keys = CHECK_NEW(binder->check, struct query);
 
     for (struct expr *key = query->group_by; key != NULL && keys != NULL; key = key->next) {
+        struct expr *value = key->kind == EXPR_ITEM ? key->item->expr : key;
+        if (!is_plain_column(binder, value))
+            continue;
+
         struct item *item = CHECK_NEW(binder->check, struct item);
         if (item == NULL)
             return NULL;
-        item->expr = key->kind == EXPR_ITEM ? key->item->expr : key;
+        item->expr = value;
         item->next = keys->items;
         keys->items = item;
         keys->item_count++;
@@ -167,16 +171,26 @@ static bool sees_select_list(const struct binder *binder, const struct scope *sc
     }
 }
 
-/* The servers look for an expression's alias by the label of the name, and not by the name. So a
- * name that is a whole item, under an alias of its own, finds only columns. */
-static bool is_relabelled(struct binder *binder, const struct scope *origin,
-                          const struct expr *name)
+/* The servers look for an expression's alias by the label of the name, which is not the name if it
+ * is a whole item with an alias. They look for a column's by the name. */
+static enum lookup_result find_item_from(struct binder *binder, const struct scope *origin,
+                                         struct query *query, const struct expr *name,
+                                         struct item **found)
 {
-    if (origin->clause != CLAUSE_SELECT || binder->dialect == RG_SQLITE)
-        return false;
+    enum lookup_result result = find_item(binder, query, name->name.column, found);
 
-    const struct item *item = item_at(binder, origin->query, origin->bound_items);
-    return item->expr == name && !same_column_name(binder, item->label, name->name.column);
+    if (origin->clause != CLAUSE_SELECT || binder->dialect == RG_SQLITE ||
+        (result != NOT_FOUND && item_column_name(*found).data != NULL))
+        return result;
+
+    const struct item *own = item_at(binder, origin->query, origin->bound_items);
+    if (own->expr != name || !own->aliased)
+        return result;
+    if (find_item(binder, query, own->label, found) == FOUND &&
+        item_column_name(*found).data == NULL)
+        return FOUND;
+    *found = NULL;
+    return NOT_FOUND;
 }
 
 /* A column that is grouped by goes before a select item of the same name. */
@@ -189,12 +203,7 @@ static enum lookup_result resolve_in_select_list(struct binder *binder, const st
     struct item *key = NULL;
 
     if (expr->name.qualifier == NULL)
-        result = find_item(binder, scope->query, expr->name.column, &item);
-    if (result == FOUND && item_column_name(item).data == NULL &&
-        is_relabelled(binder, origin, expr)) {
-        result = NOT_FOUND;
-        item = NULL;
-    }
+        result = find_item_from(binder, origin, scope->query, expr, &item);
     if (result == NOT_FOUND && has_columns) {
         result = find_selected_column(binder, scope->query, expr, &item);
         key = item;
@@ -207,8 +216,7 @@ static enum lookup_result resolve_in_select_list(struct binder *binder, const st
         has_columns ? find_group_key(binder, scope, expr, &grouped) : NOT_FOUND;
     if (in_groups == AMBIGUOUS && result == NOT_FOUND)
         return AMBIGUOUS;
-    if (in_groups == FOUND && (item == NULL || (!is_same_column(item->expr, grouped->expr) &&
-                                                is_plain_column(binder, grouped->expr))))
+    if (in_groups == FOUND && (item == NULL || !is_same_column(item->expr, grouped->expr)))
         key = grouped;
     if (key != NULL)
         replace_expr(expr, key->expr);

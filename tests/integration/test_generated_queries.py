@@ -8,16 +8,28 @@ import os
 import pytest
 
 from differential.generator import Generator
-from differential.worlds import NO_CAPS, difference, worlds_of
+from differential.worlds import NO_CAPS, TIMED_OUT, difference, worlds_of
 from harness.server import flavours
 
 COUNT = int(os.environ.get("READGATE_GENERATED", 800))
 FIRST_SEED = int(os.environ.get("READGATE_SEED", 0))
 
 
+def is_one_of(answers, got, ordered):
+    """Where the database contradicts itself, any of its labels, types and rows will do."""
+    return got.error is None and all(
+        any(answer.error is None and
+            difference(got._replace(**{part: getattr(answer, part)}), got, ordered) is None
+            for answer in answers)
+        for part in ("labels", "types", "rows"))
+
+
 def compare(worlds, sql, ordered):
     """Returns what kind of query it is, and what is wrong with the gateway's answer."""
-    expected, got = worlds.expected(sql), worlds.got(sql)
+    expected = worlds.expected(sql)
+    if (expected.error or "").startswith(TIMED_OUT):
+        return "too large", None
+    got = worlds.got(sql)
     if expected.error is not None:
         # Our SQL may run where the database trips over the typed one, but not on anything hidden.
         return "invalid", (None if got.error is not None else
@@ -25,9 +37,7 @@ def compare(worlds, sql, ordered):
     if len(expected.rows) > NO_CAPS["max_rows"]:
         return "too large", None if got.error is not None else "more rows than the cap"
     fault = difference(expected, got, ordered)
-    # Where the database contradicts itself, either of its answers will do, but no error.
-    if fault and got.error is None and any(difference(other, got, ordered) is None
-                                           for other in worlds.under_other_plans(sql)):
+    if fault and is_one_of([expected, *worlds.under_other_plans(sql)], got, ordered):
         return "plan-dependent", None
     return "valid", fault
 

@@ -6,6 +6,7 @@ is made total.
 """
 import dataclasses
 import random
+import re
 
 from .worlds import ALIASES, HIDDEN_TABLES, TABLES
 
@@ -277,6 +278,10 @@ class Generator:
         """Returns a function that writes the clause, with those CTEs that were read meanwhile."""
         is_recursive = self.chance(0.2)
         names = HIDDEN_TABLES if is_recursive or self.flavour == "sqlite" else CTE_NAMES
+        if self.flavour == "mysql":  # where a CTE would also replace what outer ones read
+            outer = " ".join(cte.definition.partition(" AS ")[2] for cte in self.defined)
+            names = [name for name in names if not re.search(rf"\b{name}\b", outer)]
+            names += [f"k{len(self.defined)}", f"l{len(self.defined)}"][len(names):]
         ctes = [self.define(scope, depth, name, is_recursive)
                 for name in self.random.sample(names, self.random.randint(1, 2))]
 

@@ -8,6 +8,7 @@ import collections
 import contextlib
 import sqlite3
 import tempfile
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,6 +37,8 @@ ALIASES = ["a", "b", "d", "e", "x", "y", "z"]
 HIDDEN_TABLES = ["w", "p", "q"]
 BINARY = 63  # the collation
 NO_CAPS = {"max_rows": 100_000, "max_result_bytes": 100_000_000, "timeout_ms": 60_000}
+PATIENCE = 10  # seconds, for the database's own answer
+TIMED_OUT = ("1969 ", "3024 ", "interrupted")
 OTHER_PLANS = [("optimizer_switch", "'derived_merge=off'"),
                ("sql_select_limit", NO_CAPS["max_rows"] + 1)]
 
@@ -104,6 +107,8 @@ class ServerWorlds:
         self.gateway = stack.enter_context(
             Gateway(settings([datasource(server)], [self.full.name, self.plain.name])))
         self.direct = stack.enter_context(raw_connect(server, self.plain.name))
+        self.direct.query(f"SET max_statement_time = {PATIENCE}" if self.flavour == "mariadb" else
+                          f"SET max_execution_time = {PATIENCE * 1000}")
         self.gated = stack.enter_context(raw_connect(self.gateway, self.full.name))
         self.gated_plain = stack.enter_context(raw_connect(self.gateway, self.plain.name))
 
@@ -155,6 +160,8 @@ class SqliteWorlds:
         return str(value) if isinstance(value, int) and abs(value) > 2**53 else value
 
     def expected(self, sql):
+        deadline = time.monotonic() + PATIENCE
+        self.direct.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
         try:
             cursor = self.direct.execute(sql.replace("{db}", "main"))
             rows = [tuple(map(self.comparable, row)) for row in cursor]
