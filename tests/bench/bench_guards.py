@@ -48,6 +48,15 @@ QUERIES = {
                             " AND {failing} {o}",
     "fenced: selective join": "SELECT COUNT(*) FROM customers c JOIN orders o"
                               " ON o.customer_id = c.id WHERE c.city = 42 AND {failing} {o} {c}",
+    "fenced: join with a list": "SELECT c.name, LENGTH(GROUP_CONCAT(o.id)) FROM customers c"
+                                " JOIN orders o ON o.customer_id = c.id WHERE c.city = 42 {o} {c}"
+                                " GROUP BY c.name",
+    "fenced: UNION ALL": "SELECT o.id FROM orders o WHERE o.customer_id = 77 {o} UNION ALL"
+                         " SELECT c.id FROM customers c WHERE c.city = 42 {c}",
+    "fenced: join of half": "SELECT COUNT(*) FROM customers c JOIN orders o"
+                            " ON o.customer_id = c.id WHERE c.city < 500 AND {failing} {o} {c}",
+    "fenced: IN a subquery": "SELECT COUNT(*) FROM orders o WHERE o.customer_id IN"
+                             " (SELECT c.id FROM customers c WHERE c.city = 42 {c}) {o}",
     "fenced: all rows": "SELECT COUNT(*) FROM orders o WHERE {failing} {o}",
 }
 TARGETS = list(QUERIES)[:3]

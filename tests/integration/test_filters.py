@@ -4,7 +4,9 @@ from pymysql.constants import FIELD_TYPE
 
 from harness import Gateway, agent, role
 from harness.raw import raw_connect
-from stores import ALL_FLAVOURS, as_text, ask, open_stores
+from stores import ON_ALL_FLAVOURS, as_text, ask
+
+pytestmark = ON_ALL_FLAVOURS
 
 ODD_NAME = "o'brien\\\" */ --"
 ODD_REGIONS = ["eu' OR '1'='1", "\\", "\\' OR 1 -- ", "?", ":agent", "é😀"]
@@ -38,18 +40,12 @@ def text_literal(flavour, text):
     return f"CAST(x'{digits}' AS TEXT)" if flavour == "sqlite" else f"_utf8mb4 x'{digits}'"
 
 
-@pytest.fixture(scope="module", params=ALL_FLAVOURS)
-def flavour(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def store(flavour, server_of, tmp_path_factory):
+def store(stores, flavour):
     odd_rows = [f"INSERT INTO orders (id, region, owner) VALUES ({100 + place},"
                 f" {text_literal(flavour, region)}, {text_literal(flavour, ODD_NAME)})"
                 for place, region in enumerate(ODD_REGIONS)]
-    with open_stores(flavour, server_of, tmp_path_factory) as stores:
-        yield stores.new(SCRIPT + ";".join(odd_rows))
+    return stores.new(SCRIPT + ";".join(odd_rows))
 
 
 def reader(store):
@@ -160,11 +156,6 @@ def test_ties_that_are_asked_for_are_not_broken(eu, condition):
 def test_a_views_limit_comes_before_the_agents_conditions(eu):
     assert ids(eu, "SELECT id FROM latest WHERE id = 1") == []
     assert ids(eu, "WITH own AS (SELECT 2 AS id) SELECT id FROM latest") == [3]
-
-
-def test_a_views_cte_is_not_taken_for_the_agents(eu):
-    for recursive in "", "RECURSIVE":
-        assert ids(eu, f"WITH {recursive} own AS (SELECT id FROM latest) SELECT id FROM own") == [3]
 
 
 def test_names_and_attributes_stay_values(connect):

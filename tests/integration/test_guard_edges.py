@@ -4,7 +4,9 @@ import pytest
 from harness import Gateway, agent, role
 from harness.mcp import HttpClient
 from harness.raw import raw_connect
-from stores import ALL_FLAVOURS, as_text, ask, open_stores
+from stores import ON_ALL_FLAVOURS, as_text, ask
+
+pytestmark = ON_ALL_FLAVOURS
 
 ROWS = "(1, 'eu', 1, 'first note'), (2, 'us', 999, 'CANARY note')"
 COLUMNS = "id INTEGER PRIMARY KEY, region VARCHAR(9), n INT, body VARCHAR(40)"
@@ -32,16 +34,10 @@ CREATE TABLE counted ({COLUMNS}, KEY (n)) ENGINE = MyISAM;
 SQLITE_SCRIPT = "CREATE INDEX well_paid ON staff (team, id) WHERE salary > 5;"
 
 
-@pytest.fixture(scope="module", params=ALL_FLAVOURS)
-def flavour(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def store(flavour, server_of, tmp_path_factory):
+def store(stores, flavour):
     more = SQLITE_SCRIPT if flavour == "sqlite" else SERVER_SCRIPT
-    with open_stores(flavour, server_of, tmp_path_factory) as stores:
-        yield stores.new(SCRIPT + more.rstrip())
+    return stores.new(SCRIPT + more.rstrip())
 
 
 @pytest.fixture(scope="module")

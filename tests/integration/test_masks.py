@@ -3,8 +3,10 @@ import pytest
 
 from harness import Gateway, agent, role
 from harness.raw import raw_connect
-from stores import ALL_FLAVOURS, as_text, ask, open_stores
+from stores import ON_ALL_FLAVOURS, as_text, ask
 from twins.worlds import KEY, hashed
+
+pytestmark = ON_ALL_FLAVOURS
 
 KINDS = ["redact", "null", "last4", "email", "hash"]
 # A type, a value of it, and what `last4` shows of that.
@@ -49,13 +51,8 @@ def types_of(flavour):
     return SQLITE_TYPES if flavour == "sqlite" else SERVER_TYPES
 
 
-@pytest.fixture(scope="module", params=ALL_FLAVOURS)
-def flavour(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def store(flavour, server_of, tmp_path_factory):
+def store(stores, flavour):
     types = types_of(flavour)
     columns = ", ".join(f"c{place} {name}" for place, (name, _, _) in enumerate(types))
     script = PEOPLE + ";".join([
@@ -64,8 +61,7 @@ def store(flavour, server_of, tmp_path_factory):
         "INSERT INTO every (id) VALUES (2)",
         *(f"INSERT INTO addresses VALUES ({place}, '{address}')"
           for place, address in enumerate(ADDRESSES))])
-    with open_stores(flavour, server_of, tmp_path_factory) as stores:
-        yield stores.new(script)
+    return stores.new(script)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,9 @@ from pymysql.constants import FLAG
 
 from harness import Gateway, agent, cli, role
 from harness.raw import raw_connect
-from stores import ALL_FLAVOURS, as_text, ask, open_stores
+from stores import ON_ALL_FLAVOURS, as_text, ask
+
+pytestmark = ON_ALL_FLAVOURS
 
 SCRIPT = """
 SET sql_mode = '';
@@ -48,17 +50,6 @@ HIDDEN_KEYS = ("UNIQUE (name, secret), FOREIGN KEY (secret) REFERENCES payroll (
                " CONSTRAINT to_payroll FOREIGN KEY (pay_id) REFERENCES payroll (id),")
 
 on_servers = pytest.mark.only("mariadb", "mysql")
-
-
-@pytest.fixture(scope="module", params=ALL_FLAVOURS)
-def flavour(request):
-    return request.param
-
-
-@pytest.fixture(scope="module")
-def stores(flavour, server_of, tmp_path_factory):
-    with open_stores(flavour, server_of, tmp_path_factory) as opened:
-        yield opened
 
 
 def serve(store, columns, views=None, **filters):

@@ -5,7 +5,7 @@ import pytest
 
 from harness import Gateway, agent, role
 from harness.raw import raw_connect
-from stores import ask, open_stores
+from stores import ask
 
 # One table of each kind of guard, with the same rows.
 RULES = {"filtered": {"filter": "id > 0"},
@@ -26,10 +26,9 @@ def table_script(name, count):
 
 
 @pytest.fixture(scope="module")
-def store(flavour, server_of, tmp_path_factory):
+def store(stores):
     tables = [table_script("few", 6), *(table_script(name, 30) for name in RULES)]
-    with open_stores(flavour, server_of, tmp_path_factory) as stores:
-        yield stores.new(";".join(["SET sql_mode = ''", *tables]))
+    return stores.new(";".join(["SET sql_mode = ''", *tables]))
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,9 @@ import pytest
 from harness import Gateway, agent, cli, role, write_settings
 from harness.process import SECRET
 from harness.raw import raw_connect
-from stores import ALL_FLAVOURS, as_text, ask, open_stores
+from stores import ON_ALL_FLAVOURS, as_text, ask
+
+pytestmark = ON_ALL_FLAVOURS
 
 SCRIPT = """
 CREATE TABLE stored_notes (id INTEGER PRIMARY KEY, region VARCHAR(9), n INT, grade INT,
@@ -37,16 +39,10 @@ VIEWS = ["SELECT id, value FROM nested", "SELECT id FROM graded",
 on_servers = pytest.mark.only("mariadb", "mysql")
 
 
-@pytest.fixture(scope="module", params=ALL_FLAVOURS)
-def flavour(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def store(flavour, server_of, tmp_path_factory):
+def store(stores, flavour):
     failing = "json_extract('[]', iif(n > 9, body, '$'))" if flavour == "sqlite" else "EXP(n)"
-    with open_stores(flavour, server_of, tmp_path_factory) as stores:
-        yield stores.new(SCRIPT.format(failing=failing).rstrip())
+    return stores.new(SCRIPT.format(failing=failing).rstrip())
 
 
 def settings(store, tables, views=(), **source):

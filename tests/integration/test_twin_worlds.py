@@ -10,10 +10,12 @@ import pytest
 
 from harness import BUILD
 from harness.raw import ServerError
-from stores import ALL_FLAVOURS, ask, comparable, open_stores
+from stores import ON_ALL_FLAVOURS, ask, comparable
 from twins.metadata import TABLES, metadata_statements
-from twins.queries import queries
-from twins.worlds import MOST_ROWS, Worlds
+from twins.queries import SETTINGS, queries
+from twins.worlds import MOST_ROWS, SWAYED, Worlds
+
+pytestmark = ON_ALL_FLAVOURS
 
 SEEDS = range(*map(int, os.environ.get("TWIN_SEEDS", "0:2000").split(":")))
 FENCES = [b" LIMIT 18446744073709551615", b" LIMIT -1 OFFSET 0"]
@@ -22,10 +24,9 @@ VALUE_ERRORS = {1104, 1105, 1139, 1690, 3141, 3143, 3146, 3854, *range(3684, 370
 STATED_REFUSALS = [" mask", "only with the default", "on the groups of a protected table"]
 
 
-@pytest.fixture(scope="module", params=ALL_FLAVOURS)
-def worlds(request, server_of, tmp_path_factory):
-    with open_stores(request.param, server_of, tmp_path_factory) as stores:
-        yield Worlds(stores)
+@pytest.fixture(scope="module")
+def worlds(stores):
+    return Worlds(stores)
 
 
 @contextlib.contextmanager
@@ -102,6 +103,18 @@ def test_replies_are_the_same_in_both_worlds_and_those_of_a_copy(worlds, clients
     assert counts["answered"] > 0.6 * len(SEEDS)
     assert counts["compared"] > 0.25 * len(SEEDS)
     assert counts["prepared"] > 0.1 * len(SEEDS)
+
+
+@pytest.mark.only("mariadb", "mysql")
+def test_no_setting_tells_the_worlds_apart(worlds, clients):
+    statements = [f"SELECT * FROM {view} ORDER BY id DESC" for view in SWAYED]
+    # An index finds hidden rows, on which a string may fail to be converted.
+    statements += [f"SELECT id FROM orders FORCE INDEX (orders_7) WHERE body > 'CAN'"
+                   f" AND body < 'CAO' AND {column} > 'é'" for column in ("code", "body", "n")]
+    for setting in SETTINGS:
+        with changed(worlds, clients, setting):
+            for sql in statements:
+                assert ask_both(worlds, clients, sql, [])[1] is None, f"{setting}: {sql}"
 
 
 def test_metadata_is_the_same_in_both_worlds(worlds, clients):

@@ -7,6 +7,7 @@
     "s c id:int name:varchar city:int tenant:varchar WHERE tenant = :agent\n"        \
     "s d id:int o:int big:bigint WHERE o IN (SELECT id FROM o WHERE tenant = 'a')\n" \
     "s m id:int email:varchar:email WHERE id > 0\n"                                  \
+    "s w id:int WHERE id IN (WITH own AS (SELECT 1 AS id) SELECT id FROM own)\n"     \
     "s k code:varchar n:int\n"                                                       \
     "s p id:int name:varchar email:varchar:email\n"
 
@@ -182,6 +183,16 @@ static void test_a_cte_may_read_itself_or_be_unread(void **state)
     expect_printed(*state, "WITH e AS (SELECT id FROM o WHERE n = 1) SELECT 1", FENCE, false);
 }
 
+/* The servers have faults in how they look up a CTE that another one shadows. */
+static void test_no_cte_of_the_agents_has_the_name_of_a_filters(void **state)
+{
+    const char *sql = "WITH own AS (SELECT 2 AS id) SELECT w.id FROM own, w";
+
+    expect_printed(*state, sql, "*/ WITH _w1 AS", true);
+    expect_printed(*state, sql, "(WITH _w1 AS", false);
+    expect_printed(*state, sql, "(WITH _w", true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +206,7 @@ int main(void)
         WITH_SAMPLE(test_a_join_whose_fence_could_tell_is_fenced_by_table, TABLES),
         WITH_SAMPLE(test_an_order_that_a_plan_could_change_is_made_total, TABLES),
         WITH_SAMPLE(test_a_cte_may_read_itself_or_be_unread, TABLES),
+        WITH_SAMPLE(test_no_cte_of_the_agents_has_the_name_of_a_filters, TABLES),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

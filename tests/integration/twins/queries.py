@@ -12,6 +12,9 @@ LITERALS = {
     "date": [*DAYS, "2024-01-03", "9999-01-01", "2024-02-30", "soon"],
 }
 SERVER_FORMS = {
+    # True of visible rows, or failing without any row.
+    "probing": ["EXP({int} / 1e9) > 0", "{text} REGEXP '.*'", "EXP({int} / 1e9) > 0",
+                "{int} > EXP(1000)", "EXP(1000)", "{text} > 'é'", "{int} IN (1, 2, COT(0))"],
     "calm": {
         "int": ["{int} + {int}", "{int} - {int}", "{int} * {int}", "-{int}", "{int} % {int}",
                 "LENGTH({text})", "YEAR({date})", "DATEDIFF({date}, {date})", "ABS({int})",
@@ -41,6 +44,7 @@ SERVER_FORMS = {
     },
 }
 SQLITE_FORMS = {
+    "probing": ["abs({int}) >= 0", "json_valid({text}) >= 0", "{int} > json('x')"],
     "calm": {
         "int": ["{int} + {int}", "{int} * {int}", "-{int}", "{int} % {int}", "length({text})",
                 "coalesce({int}, {int})", "iif({test}, {int}, {int})", "CAST({text} AS INTEGER)"],
@@ -134,6 +138,9 @@ class Generator:
         form = self.pick(self.forms["failing" if may_fail and self.chance(0.6) else "calm"][kind])
         # MariaDB makes NULL or a zero date of a bad one, as the plan has it.
         self.is_defined &= "AS DATETIME" not in form
+        return self.fill(form, scope, depth, may_fail)
+
+    def fill(self, form, scope, depth, may_fail):
         return "(" + re.sub(r"{(\w+)}", lambda hole: (
             self.test(scope, 0, may_fail) if hole[1] == "test"
             else self.value(scope, hole[1], depth - 1, may_fail)), form) + ")"
@@ -184,9 +191,13 @@ class Generator:
         return f"{value} " + form.format(*(self.operand(scope, kind)
                                            for _ in range(form.count("{"))))
 
-    def subquery_test(self, scope, value=None):
+    def subquery_test(self, scope, value=None, is_plain=False):
         inner = [self.source(0)[1]]
-        rest = f"FROM {self.text_of(inner)} WHERE {self.test(inner + scope, 1, True)}"
+        condition = self.test(inner + scope, 1, True)
+        if is_plain:
+            other = self.column(self.pick([inner, scope]), "int")
+            condition = f"{inner[0][0]}.id {self.pick(['=', '<>', '<'])} {other}"
+        rest = f"FROM {self.text_of(inner)} WHERE {condition}"
         negation = self.pick(["", "NOT "])
         if self.chance(0.5):
             return f"{negation}EXISTS (SELECT 1 {rest})"
@@ -255,13 +266,6 @@ class Generator:
             forms += ["SUM({})", "COUNT(*)", "COUNT(DISTINCT {})"]
         return self.pick(forms).format(value)
 
-    def group_test(self, scope, key, kind):
-        """A subquery that is computed for each group, and may read its key."""
-        alias = key.partition(".")[0]
-        is_column = re.fullmatch(r"t\d+\.\w+", key)
-        outer = [(alias, {key.partition(".")[2]: kind})] if is_column else []
-        return self.subquery_test(outer, self.aggregate(scope, "int", False))
-
     def select(self, columns, depth, may_fail):
         """`may_fail` is for the select list and the sort keys."""
         source, scope = self.joined(depth)
@@ -275,12 +279,10 @@ class Generator:
             if self.chance(0.7):
                 values[0] = self.value(scope, kinds[0], int(self.chance(0.3)), may_fail)
                 tail += " GROUP BY 1"
-                if self.chance(0.15):
-                    tail += f" HAVING {self.group_test(scope, values[0], kinds[0])}"
             elif self.flavour != "mysql" and self.chance(0.2):
                 self.is_defined = False
                 values[0] = self.value(scope, kinds[0], 1, may_fail)
-            if " HAVING" not in tail and self.chance(0.3):
+            if self.chance(0.3):
                 tail += f" HAVING {self.aggregate(scope, 'int', may_fail)} > {self.given(1)}"
         elif self.chance(0.05):
             key = self.value(scope, "int", 1, may_fail)
@@ -301,9 +303,41 @@ class Generator:
         self.tables[name] = columns
         return f"WITH {name} AS ({body}) "
 
+    def plan_probe(self):
+        """Conditions that hidden rows sway, and a result that would show the plan."""
+        (first, left), (second, right) = self.source(0), self.source(0)
+        scope = self.pick([[left], [left, right], [left, right]])
+        join = f" {self.pick(['JOIN', 'JOIN', 'LEFT JOIN'])} {second} ON " + self.pick(
+            [f"{right[0]}.id = {self.column([left], 'int')}",
+             f"{left[0]}.id = {self.column([right], 'int')}"])
+        tests = [f"{alias}.n {self.pick(['>', '<', '>='])} {self.given(self.rng.randrange(6))}"
+                 for alias, _ in scope if self.chance(0.7)]
+        if not tests or self.chance(0.4):
+            tests.append(self.selection(scope))
+        tests.append(self.fill(self.pick(self.forms["probing"]), scope, 1, False))
+        ids = ", ".join(f"{alias}.id" for alias, _ in scope)
+        items = self.pick([ids, f"GROUP_CONCAT({left[0]}.id)", f"{ids}, ROW_NUMBER() OVER ()",
+                           self.value(scope, "int", 1, True)])
+        self.is_defined &= "GROUP_CONCAT" not in items and "OVER" not in items
+        return (f"SELECT {items} FROM {first}{join if len(scope) > 1 else ''}"
+                f" WHERE {' AND '.join(tests)}")
+
+    def group_probe(self):
+        """A subquery beside the aggregates of groups, which may read their key."""
+        source, entry = self.source(0)
+        key = [(entry[0], {"n": "int"})]
+        test = self.subquery_test(key, self.aggregate([entry], "int", False), self.chance(0.5))
+        groups = f"FROM {source} GROUP BY {entry[0]}.n, {entry[0]}.body"
+        return self.pick([f"SELECT {entry[0]}.n, {test} {groups} ORDER BY 1, 2",
+                          f"SELECT {entry[0]}.n, COUNT(*) {groups} HAVING {test} ORDER BY 1, 2"])
+
     def statement(self):
         self.tables, self.source_texts, self.sort_key = dict(VISIBLE), {}, None
         self.is_defined = SETTINGS.get(self.setting, True)
+        if self.chance(0.15):
+            return self.plan_probe(), False
+        if self.chance(0.03):
+            return self.group_probe(), True
         names = self.rng.sample(["a", "b", "c", "secret", "tenant"], self.rng.randrange(1, 4))
         columns = {name: self.pick([*LITERALS, "int", "int", "text"]) for name in names}
         if self.chance(0.2):
