@@ -19,13 +19,14 @@ COMMANDS = 30
 
 
 def quick_statements(queries, direct, mcp):
-    """Those that the server answers at once, and that the gateway takes."""
+    """Those that the server answers at once, and the gateway in full."""
     for query in queries:
         if "mariadb" not in query["runs_on"]:
             continue
         start = time.perf_counter()
         direct.query(query["sql"])
-        if time.perf_counter() - start < SLOWEST_SECONDS and "error" not in mcp.query(query["sql"]):
+        if (time.perf_counter() - start < SLOWEST_SECONDS
+                and mcp.query(query["sql"])["evidence_status"] in ("EVIDENCE", "NO_EVIDENCE")):
             yield query["sql"]
 
 
