@@ -62,7 +62,7 @@ static bool gather_all(struct buffer *tables, struct scope *scope, const struct 
             gather(tables, scope, map_get(&index->by_word, text_of(word)));
         for (size_t at = 0; !tables->failed && at < tables->len; at += sizeof(struct rg_table)) {
             struct rg_table table;
-            memcpy(&table, buffer_text(tables).data + at, sizeof table);
+            memcpy(&table, tables->data + at, sizeof table);
             if (!scope_add_words(scope, table.definition))
                 return false;
         }
