@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness import SECRET, Certificates, Gateway, agent, wait_until
+from harness import SECRET, Certificates, Gateway, agent, cli, wait_until, write_settings
 from harness.mcp import HANDSHAKE, HttpClient
 from harness.sqlite import ENDLESS, file_settings, write_file
 
@@ -128,6 +128,13 @@ def test_a_reload_revokes_a_token_on_an_open_connection(settings, start_gateway)
     ids=lambda value: str(value)[:30])
 def test_host_and_origin(client, host, origin, status):
     assert list_tools(client, {"Host": host, "Origin": origin}).status == status
+
+
+@pytest.mark.parametrize("entry", ["https://gateway.test", "*.gateway.test", "gateway.test/mcp"])
+def test_a_listed_host_that_could_never_match_is_refused(settings, tmp_path, entry):
+    path = write_settings(tmp_path / "readgate.conf", {"http_hosts": [entry], **settings})
+    done = cli("check", "-c", path)
+    assert done.returncode == 2 and "readgate.conf:1: 'http_hosts' takes names" in done.stderr
 
 
 def test_pages_check_the_host_too(client):
@@ -307,6 +314,8 @@ def test_tls(settings, start_gateway, tmp_path):
     gateway = start_gateway({**settings, "tls": tls}, http=True)
     with HttpClient(gateway, tls=ssl.create_default_context(cafile=certificates.ca)) as client:
         assert client.rows("SELECT ? FROM notes", params=["x" * 60_000]) == [["x" * 60_000]]
+        for size in 66_000, 2_000_000:
+            assert client.rows("SELECT id FROM notes" + " " * size) == [[1]]
         assert list_tools(client, {"Host": "gateway.test"}).status == 200
         assert list_tools(client, {"Host": "other.test"}).status == 403
     with HttpClient(gateway) as plain, pytest.raises(ConnectionError):
