@@ -74,8 +74,8 @@ static bool find_among_items(struct binder *binder, struct source *source, struc
     return false;
 }
 
-static ALWAYS_INLINE bool find_in_source(struct binder *binder, struct source *source,
-                                         struct rg_text name, struct column *found)
+static inline bool find_in_source(struct binder *binder, struct source *source, struct rg_text name,
+                                  struct column *found)
 {
     if (source->kind != SOURCE_TABLE)
         return find_among_items(binder, source, name, found);
