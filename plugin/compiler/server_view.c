@@ -33,7 +33,8 @@ static struct query *bind_definition(struct trusted_sql *sql, const struct rg_ta
         parser_take(&sql->parser);
 
     struct query *query = parse_query(&sql->parser);
-    bool is_bound = parser_finish(&sql->parser) && bind_query(&sql->check, query);
+    bool is_bound =
+        parser_finish(&sql->parser) && bind_query(&sql->check, query) && !sql->check.reads_metadata;
     return is_bound && query->item_count == view->column_count ? query : NULL;
 }
 

@@ -20,24 +20,6 @@ struct guards {
     bool any_telling_order;
 };
 
-static bool is_no_subquery(void *context, struct query *query)
-{
-    return query == context;
-}
-
-bool is_flat_select(const struct query *query)
-{
-    struct visitor visitor = { .context = (void *)query, .query = is_no_subquery };
-
-    return query->kind == QUERY_SELECT && query->from != NULL &&
-           visit_query((struct query *)query, &visitor);
-}
-
-bool is_single_table(const struct query *query)
-{
-    return query->from != NULL && query->from->kind == SOURCE_TABLE && is_flat_select(query);
-}
-
 /* Its rows may arrive in the order of another table, or of the hidden column that joins the two. */
 static bool has_joining_filter(const struct guard *guard)
 {

@@ -5,11 +5,6 @@
 #include "plugin/guard/plan.h"
 #include "plugin/guard/survey.h"
 
-/* Whether it is one SELECT with a FROM, and no query inside it. */
-bool is_flat_select(const struct query *query);
-/* The same, from one table. */
-bool is_single_table(const struct query *query);
-
 /* The hazards that the agent would notice. Warnings show only where the host counts them. */
 unsigned telling_hazards(const struct check *check);
 /* Whether it may be tested on hidden rows. Takes a new survey. */

@@ -34,6 +34,24 @@ const struct item *selected_item(const struct expr *column)
     return has_query && source->query->kind == QUERY_SELECT ? column->column.item : NULL;
 }
 
+static bool is_no_subquery(void *context, struct query *query)
+{
+    return query == context;
+}
+
+bool is_flat_select(const struct query *query)
+{
+    struct visitor visitor = { .context = (void *)query, .query = is_no_subquery };
+
+    return query->kind == QUERY_SELECT && query->from != NULL &&
+           visit_query((struct query *)query, &visitor);
+}
+
+bool is_single_table(const struct query *query)
+{
+    return query->from != NULL && query->from->kind == SOURCE_TABLE && is_flat_select(query);
+}
+
 bool is_comparison(const struct expr *expr)
 {
     return expr->kind == EXPR_OPERATOR && ((expr->op >= OP_EQUAL && expr->op <= OP_GREATER_EQUAL) ||

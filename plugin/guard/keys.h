@@ -12,6 +12,11 @@ const struct expr *find_conjunct(const struct expr *condition,
 /* The item of a derived table or CTE that an EXPR_COLUMN reads, if it comes from one SELECT. */
 const struct item *selected_item(const struct expr *column);
 
+/* Whether it is one SELECT with a FROM, and no query inside it. */
+bool is_flat_select(const struct query *query);
+/* The same, from one table. */
+bool is_single_table(const struct query *query);
+
 /* IN with a list and BETWEEN too. */
 bool is_comparison(const struct expr *expr);
 /* Whether `expr` is the stored, unmasked column `name` of `source`. */

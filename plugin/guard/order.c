@@ -1,7 +1,6 @@
 #include "plugin/guard/order.h"
 
 #include "plugin/core/directory.h"
-#include "plugin/guard/fence.h"
 #include "plugin/guard/hints.h"
 #include "plugin/guard/keys.h"
 

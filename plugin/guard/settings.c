@@ -101,10 +101,15 @@ static unsigned settings_of_result(const struct isolation *isolation, const stru
     bool is_sum = expr->kind == EXPR_OPERATOR && (expr->op == OP_ADD || expr->op == OP_SUBTRACT);
     bool is_call = expr->kind == EXPR_CALL && !call_is_aggregate(expr);
 
-    if (!is_sum && !is_call && expr->kind != EXPR_CAST && expr->kind != EXPR_CASE)
+    if (!is_sum && !is_call && !is_comparison(expr) && expr->kind != EXPR_CAST &&
+        expr->kind != EXPR_CASE)
         return 0;
 
     struct shape shape = survey_expr(&survey, expr);
+    /* Such as that of a date with stored text, which may not be a valid date. */
+    if (is_comparison(expr))
+        return (shape.hazards & HAZARD_FAILS) != 0 ? 1U << SQL_MODE : 0;
+
     bool may_warn = (shape.hazards | survey.early | survey.grouped) != 0;
     bool is_stored_text = shape.type == TYPE_TEXT && shape.varies && !shape.forged && !may_warn;
     bool may_be_text = !is_sum && (shape.type == TYPE_TEXT || shape.type == TYPE_UNKNOWN);
@@ -174,6 +179,19 @@ static bool isolate_expr(void *context, struct expr *expr, enum clause clause)
     return true;
 }
 
+/* A string that an inner query selects may be compared by the connection's collation. */
+static bool note_selected_strings(void *context, struct query *query)
+{
+    struct isolation *isolation = context;
+
+    for (const struct item *item = query->items; item != NULL; item = item->next) {
+        if (!isolation->is_one_select && item->expr != NULL &&
+            (item->expr->kind == EXPR_STRING || item->expr->kind == EXPR_ATTRIBUTE))
+            isolation->settings |= 1U << COLLATION;
+    }
+    return true;
+}
+
 static bool is_shown(void *context, struct expr *expr, enum clause clause)
 {
     const struct isolation *isolation = context;
@@ -197,7 +215,9 @@ static bool note_output(void *context, struct expr *expr, enum clause clause)
 unsigned isolate_from_settings(struct check *check, struct query *query, bool is_one_select)
 {
     struct isolation isolation = { check, query, is_one_select && query->having == NULL, 0 };
-    struct visitor isolator = { .context = &isolation, .expr = isolate_expr };
+    struct visitor isolator = { .context = &isolation,
+                                .expr = isolate_expr,
+                                .query = note_selected_strings };
     struct visitor shown = { .context = &isolation, .expr = is_shown };
     struct visitor output = { .context = &isolation, .expr = note_output };
 

@@ -2,12 +2,14 @@
 #include "plugin/guard/survey.h"
 
 #include "plugin/bind/bind.h"
+#include "plugin/core/directory.h"
 #include "plugin/guard/keys.h"
 #include "plugin/guard/plan.h"
 
 enum {
     MOST_COMPARED_GROUP_KEYS = 16,
     MOST_COMPARED_OUTPUTS = 100,
+    MOST_SEMI_JOINED_TABLES = 16, /* near their limit on a join, the servers leave subqueries be */
 };
 
 void survey_condition(struct survey *survey, const struct expr *condition)
@@ -19,6 +21,42 @@ void survey_condition(struct survey *survey, const struct expr *condition)
     struct shape shape = survey_expr(survey, condition);
     survey->in_condition = false;
     survey->early |= shape.hazards | hazards_of_test(survey->check, shape);
+}
+
+/* One that both servers always turn into a join. SQLite computes it when a row first needs it. */
+static bool is_semi_join(const struct survey *survey, const struct expr *condition)
+{
+    if (condition->kind != EXPR_OPERATOR || condition->op != OP_IN_QUERY ||
+        (condition->flags & EXPR_NEGATED) != 0 || survey->check->dialect == RG_SQLITE)
+        return false;
+
+    const struct query *root = survey->root;
+    const struct query *query = condition->args->next->query;
+    size_t table_count = 0;
+    for (const struct source *source = survey->check->tables;
+         source != NULL && table_count <= MOST_SEMI_JOINED_TABLES; source = source->next_table)
+        table_count++;
+    return table_count <= MOST_SEMI_JOINED_TABLES && root->from != NULL && !root->straight_join &&
+           is_single_table(query) && !query->from->table->table->is_view && !query->straight_join &&
+           !query->aggregated && !query->windowed && query->group_by == NULL &&
+           query->having == NULL && query->order_by == NULL && query->limit == NULL &&
+           query->offset == NULL;
+}
+
+/* A joined table is read only for rows that have passed their filter, so it cannot stall on others.
+ */
+static void survey_root_condition(struct survey *survey, const struct expr *condition)
+{
+    if (condition != NULL && condition->kind == EXPR_OPERATOR && condition->op == OP_AND) {
+        for (const struct expr *part = condition->args; part != NULL; part = part->next)
+            survey_root_condition(survey, part);
+        return;
+    }
+    if (condition != NULL && is_semi_join(survey, condition)) {
+        survey->semi_join = condition->args->next;
+        survey->has_loose_join = true;
+    }
+    survey_condition(survey, condition);
 }
 
 static unsigned survey_list(struct survey *survey, const struct expr *list)
@@ -154,7 +192,10 @@ static void survey_select(struct survey *survey, struct query *query)
         sorting |= output;
     *(is_root ? &survey->output : &survey->early) |= output;
     *(is_root ? &survey->sorting : &survey->early) |= sorting;
-    survey_condition(survey, query->where);
+    if (is_root)
+        survey_root_condition(survey, query->where);
+    else
+        survey_condition(survey, query->where);
     survey_condition(survey, query->having);
     survey->order_matters |= query->windowed || (query->distinct && !sorts_by_outputs(query));
     if (query->aggregated || query->group_by != NULL)

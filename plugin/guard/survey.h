@@ -22,6 +22,7 @@ struct survey {
 
     const struct query *root;
     const struct query *current;
+    const struct expr *semi_join; /* the latest subquery that the server will join */
     bool in_condition;
 };
 

@@ -91,7 +91,8 @@ static struct shape subquery_shape(struct survey *survey, struct query *query)
 
 static struct operand take_rows(struct operands *operands, const struct expr *subquery)
 {
-    operands->hazards |= HAZARD_STALLS;
+    if (subquery != operands->survey->semi_join)
+        operands->hazards |= HAZARD_STALLS;
     operands->varies = true;
     return (struct operand){ subquery, rows_shape(operands->survey, subquery->query) };
 }

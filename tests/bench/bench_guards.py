@@ -41,6 +41,8 @@ QUERIES = {
                       " GROUP BY c.name",
     "ten after a date": "SELECT o.id, o.total FROM orders o WHERE o.placed_at > '{late}' {o}"
                         " LIMIT 10",
+    "IN a subquery": "SELECT COUNT(*) FROM orders o WHERE o.customer_id IN"
+                     " (SELECT c.id FROM customers c WHERE c.city = 42 {c}) {o}",
     "totals of all rows": "SELECT o.status, SUM(o.total) FROM orders o WHERE o.total > 10 {o}"
                           " GROUP BY o.status",
     "fenced: lookup by key": "SELECT o.id FROM orders o WHERE o.id = 54321 AND {failing} {o}",
@@ -55,8 +57,8 @@ QUERIES = {
                          " SELECT c.id FROM customers c WHERE c.city = 42 {c}",
     "fenced: join of half": "SELECT COUNT(*) FROM customers c JOIN orders o"
                             " ON o.customer_id = c.id WHERE c.city < 500 AND {failing} {o} {c}",
-    "fenced: IN a subquery": "SELECT COUNT(*) FROM orders o WHERE o.customer_id IN"
-                             " (SELECT c.id FROM customers c WHERE c.city = 42 {c}) {o}",
+    "fenced: EXISTS": "SELECT COUNT(*) FROM customers c WHERE c.city = 42 {c} AND EXISTS"
+                      " (SELECT 1 FROM orders o WHERE o.customer_id = c.id {o})",
     "fenced: all rows": "SELECT COUNT(*) FROM orders o WHERE {failing} {o}",
 }
 TARGETS = list(QUERIES)[:3]

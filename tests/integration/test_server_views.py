@@ -140,6 +140,22 @@ def test_a_view_may_aggregate_last(store, check):
 
 
 @on_servers
+def test_a_view_that_the_gateway_cannot_follow_is_still_answered(stores):
+    store = stores.new("""
+        CREATE TABLE t (id INT); INSERT INTO t VALUES (1);
+        CREATE FUNCTION one() RETURNS INT DETERMINISTIC RETURN 1;
+        CREATE VIEW by_routine AS SELECT id FROM t WHERE id = one();
+        CREATE VIEW by_user AS SELECT id FROM t WHERE CURRENT_USER() <> '';
+        CREATE VIEW by_metadata AS SELECT 1 AS id FROM information_schema.engines LIMIT 1""")
+    tables = {name: {"columns": ["id"]} for name in ("by_routine", "by_user", "by_metadata")}
+    with Gateway(settings(store, tables)) as gateway:
+        for name in tables:
+            sql = f"SELECT id FROM {name}"
+            assert gateway.query(sql) == [(1,)]
+            assert "LIMIT 1844" in gateway.cli("check", "--agent", "agent", sql).stdout
+
+
+@on_servers
 def test_the_worst_is_assumed_of_a_view_whose_sql_is_withheld(store, check, select_only):
     whole = settings(store, {"plain": TABLES["plain"]}, user=select_only)
     done = check(whole, "--agent", "agent", "SELECT n FROM plain WHERE id = 1")

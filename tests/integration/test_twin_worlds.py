@@ -54,11 +54,9 @@ def difference(worlds, seen):
 
 @contextlib.contextmanager
 def changed(worlds, clients, setting):
-    """A setting that the gateway refuses stays as it is, also for the copy."""
-    takers = []
-    if setting and all(ask(client, f"SET {setting}").error is None for client in clients):
-        takers = [*clients, worlds.copy.client]
-        worlds.copy.client.query(f"SET {setting}")
+    takers = [*clients, worlds.copy.client] if setting else []
+    for client in takers:
+        client.query(f"SET {setting}")
     yield
     for client in takers:
         client.query(f"SET {setting.split()[0]} = DEFAULT,"

@@ -43,6 +43,7 @@ static void test_ordinary_queries_are_not_fenced(void **state)
         " WHERE t.c = c.id AND s > 100",
         "SELECT id FROM o WHERE n = 1 UNION SELECT id FROM c ORDER BY 1",
         "SELECT d.id FROM d JOIN o ON o.id = d.o WHERE o.n = 3",
+        "SELECT SUM(total) FROM o WHERE n > 1 AND c IN (SELECT id FROM c WHERE city = 4)",
         "SELECT email FROM p WHERE EXP(id) IN (SELECT id FROM p)",
     };
 
@@ -60,6 +61,12 @@ static void test_what_could_tell_of_a_hidden_row_is_fenced(void **state)
         "SELECT id FROM o WHERE body REGEXP 'a'",
         "SELECT id FROM o WHERE made > 'soon'",
         "SELECT id FROM o WHERE EXISTS (SELECT 1 FROM p WHERE p.id > o.n)",
+        "SELECT id FROM o WHERE c NOT IN (SELECT id FROM c)",
+        "SELECT id FROM o WHERE n = 1 OR c IN (SELECT id FROM c)",
+        "SELECT id FROM o WHERE c IN (SELECT a.id FROM p a, p b)",
+        "SELECT id FROM o WHERE c IN (SELECT MAX(id) FROM c)",
+        "SELECT STRAIGHT_JOIN id FROM o WHERE c IN (SELECT id FROM c)",
+        "SELECT id FROM d WHERE o IN (SELECT id FROM c)",
         "SELECT n FROM o GROUP BY n HAVING EXP(n) > 1",
         "SELECT x FROM (SELECT EXP(n) AS x FROM o) e WHERE x > 1",
         "SELECT o.id FROM o JOIN p ON EXP(o.n) = p.id",
@@ -148,7 +155,7 @@ static void test_a_join_whose_fence_could_tell_is_fenced_by_table(void **state)
         /* What is outside has a plan to choose. */
         "SELECT name FROM c JOIN o ON o.c = c.id WHERE city = 4 AND n = EXP(big)",
         "SELECT n FROM c JOIN o ON o.c = c.id WHERE city = 4 AND EXP(n) GROUP BY n HAVING n = 1",
-        "SELECT name FROM c JOIN o ON o.c = c.id WHERE city = 4 AND n IN (SELECT id FROM p)",
+        "SELECT name FROM c JOIN o ON o.c = c.id WHERE city = 4 AND n NOT IN (SELECT id FROM p)",
         /* The server skips the constant if it knows that the fence is empty. */
         "SELECT name FROM c JOIN o ON o.c = c.id WHERE o.id = 4 AND n > EXP(1000)",
         /* What can fail has to stay inside. */

@@ -70,7 +70,7 @@ SETTINGS = {
     "group_concat_max_len = 2000": True, "sql_select_limit = 3": False,
     "sql_mode = 'ALLOW_INVALID_DATES'": False, "sql_mode = 'NO_UNSIGNED_SUBTRACTION'": False,
     "sql_mode = 'TRADITIONAL,ONLY_FULL_GROUP_BY'": False,
-    "sql_mode = 'PAD_CHAR_TO_FULL_LENGTH'": False, "collation_connection = utf8mb4_bin": False,
+    "sql_mode = ''": False, "collation_connection = utf8mb4_bin": False,
     "collation_connection = latin1_bin": False, "collation_connection = binary": False,
     "collation_connection = utf8mb4_unicode_ci": False,
 }
@@ -303,6 +303,12 @@ class Generator:
         self.tables[name] = columns
         return f"WITH {name} AS ({body}) "
 
+    def semi_join(self, scope):
+        source, entry = self.source(0)
+        condition = self.pick([self.selection([entry]), self.test([entry, *scope], 1, False)])
+        return (f"{self.column(scope, 'int')} IN (SELECT {self.column([entry], 'int')}"
+                f" FROM {source} WHERE {condition})")
+
     def plan_probe(self):
         """Conditions that hidden rows sway, and a result that would show the plan."""
         (first, left), (second, right) = self.source(0), self.source(0)
@@ -314,7 +320,8 @@ class Generator:
                  for alias, _ in scope if self.chance(0.7)]
         if not tests or self.chance(0.4):
             tests.append(self.selection(scope))
-        tests.append(self.fill(self.pick(self.forms["probing"]), scope, 1, False))
+        tests.append(self.semi_join(scope) if self.chance(0.3)
+                     else self.fill(self.pick(self.forms["probing"]), scope, 1, False))
         ids = ", ".join(f"{alias}.id" for alias, _ in scope)
         items = self.pick([ids, f"GROUP_CONCAT({left[0]}.id)", f"{ids}, ROW_NUMBER() OVER ()",
                            self.value(scope, "int", 1, True)])

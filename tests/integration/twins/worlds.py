@@ -55,6 +55,7 @@ SWAYED_CONDITIONS = [
     "IF(closed, 'S', 'o') <> 's'", "stamp < '2024-01-02'", "WEEK(day) = 0",
     "DAYNAME(day) <> 'Sunday'", "LENGTH(closed / 3) + closed < 7",
     "CAST(CONCAT('2024-02-', 28 + 2 * closed) AS DATE) IS NOT NULL",
+    "closed IN (SELECT k FROM (SELECT 1 AS k, 'S' AS t UNION SELECT 0, 'o') tags WHERE t <> 's')",
 ]
 SWAYED_COLUMNS = {"id": "int", "n": "int", "body": "text", "made": "date"}
 # As a curated view, and as a view of the server's. The time of day is hidden.
