@@ -137,6 +137,8 @@ struct with {
     const struct cte *defining; /* the one whose body is being bound, or NULL */
 };
 bool bind_ctes(struct binder *binder, struct with *with);
+/* MariaDB sorts a set that is a CTE by the names in its list, if it has one. */
+void label_as_cte(const struct binder *binder, struct query *set);
 /* Makes `source` a SOURCE_CTE if it names one. False after an error. */
 bool bind_cte_reference(struct binder *binder, struct source *source);
 /* After the query: drops the CTEs that were not bound, and counts the others that it did not read.

@@ -56,6 +56,20 @@ static bool expose_cte(struct binder *binder, const struct cte *cte)
     return expose_items(binder, cte->query, cte->names, cte->start);
 }
 
+void label_as_cte(const struct binder *binder, struct query *set)
+{
+    const struct with *with = set->ctes != NULL ? binder->with->outer : binder->with;
+
+    if (with == NULL || with->defining == NULL || with->defining->query != set)
+        return;
+
+    struct item *item = set->items;
+    for (const struct item *name = with->defining->names; name != NULL && item != NULL;
+         name = name->next, item = item->next)
+        item->label = name->label;
+    set->item_index = NULL;
+}
+
 /* What it reads counts when it is read, and not here. */
 static bool bind_cte(struct binder *binder, const struct with *with, struct cte *cte)
 {

@@ -43,19 +43,42 @@ static bool bind_position(struct binder *binder, struct query *query, struct exp
            !is_failed(binder);
 }
 
-/* If FROM begins with a join that merges columns, the servers count both sides of each here. */
+/* GROUP BY walks from the first table to the next, and takes a join that merges columns for one
+ * table only if it steps onto it from a table outside any other. */
+struct group_walk {
+    const struct binder *binder;
+    const struct source *join;
+    bool is_entered;
+};
+
+/* `enters`: the walk comes to the first leaf itself. Returns the same for whatever comes next. */
+static bool walk_tables(struct group_walk *walk, const struct source *tree, bool enters,
+                        bool ends_merge)
+{
+    if (tree->kind != SOURCE_JOIN)
+        return ends_merge;
+    if (merges_columns(tree) && !enters)
+        return false;
+
+    bool is_swapped = tree->join == JOIN_RIGHT && walk->binder->dialect == RG_MYSQL;
+    walk->is_entered |= tree == walk->join;
+    enters = walk_tables(walk, is_swapped ? tree->right : tree->left, enters, false);
+    return walk_tables(walk, is_swapped ? tree->left : tree->right, enters,
+                       ends_merge || merges_columns(tree));
+}
+
+/* Within a join that the walk enters, the servers count both sides of a merged column. */
 static enum lookup_result find_grouped_column(struct binder *binder, const struct scope *scope,
                                               struct rg_text name, struct column *found)
 {
     enum lookup_result result = find_column(binder, scope->first, scope->end, NULL, name, found);
-    const struct source *tree = scope->query->from;
 
-    if (result != FOUND || binder->dialect == RG_SQLITE || found->source->merges == NULL ||
-        found->source->merges[found->index].join == NULL)
+    if (result != FOUND || binder->dialect == RG_SQLITE || found->source->merges == NULL)
         return result;
-    while (tree->kind == SOURCE_JOIN && !merges_columns(tree))
-        tree = tree->join == JOIN_RIGHT && binder->dialect == RG_MYSQL ? tree->right : tree->left;
-    return tree->kind == SOURCE_JOIN ? AMBIGUOUS : FOUND;
+
+    struct group_walk walk = { binder, found->source->merges[found->index].join, false };
+    walk_tables(&walk, scope->query->from, true, false);
+    return walk.is_entered ? AMBIGUOUS : FOUND;
 }
 
 /* The servers sort by a selected column of the key's name, even if that has another label and the

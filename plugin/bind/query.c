@@ -123,6 +123,8 @@ static bool bind_set(struct binder *binder, struct scope *scope)
                                 first->item_count, arm->item_count);
         add_weights(first->items, arm);
     }
+    if (query->order_by != NULL && first->next != NULL && binder->dialect == RG_MARIADB)
+        label_as_cte(binder, query);
     return true;
 }
 

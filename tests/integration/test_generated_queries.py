@@ -17,11 +17,12 @@ FIRST_SEED = int(os.environ.get("READGATE_SEED", 0))
 
 def is_one_of(answers, got, ordered):
     """Where the database contradicts itself, any of its labels, types and rows will do."""
-    return got.error is None and all(
-        any(answer.error is None and
-            difference(got._replace(**{part: getattr(answer, part)}), got, ordered) is None
-            for answer in answers)
-        for part in ("labels", "types", "rows"))
+    answers = [answer for answer in answers
+               if answer.error is None and len(answer.labels) == len(got.labels)]
+    return got.error is None and any(
+        difference(got._replace(rows=answer.rows), got, ordered) is None for answer in answers
+    ) and all(value in [getattr(answer, part)[column] for answer in answers]
+              for part in ("labels", "types") for column, value in enumerate(getattr(got, part)))
 
 
 def compare(worlds, sql, ordered):
@@ -38,6 +39,7 @@ def compare(worlds, sql, ordered):
         return "too large", None if got.error is not None else "more rows than the cap"
     fault = difference(expected, got, ordered)
     if fault and is_one_of([expected, *worlds.under_other_plans(sql)], got, ordered):
+        print(f"plan-dependent: {sql}\n    {fault[:300]}")
         return "plan-dependent", None
     return "valid", fault
 

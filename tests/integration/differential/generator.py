@@ -103,9 +103,9 @@ class Generator:
             return self.fill(self.pick(TEXT_CALLS), scope, depth)
         return self.column(scope, text=True) if self.chance(0.6) else self.pick(STRINGS)
 
-    def aggregate(self, scope, forms):
+    def aggregate(self, scope, forms, depth=2):
         return self.fill(self.pick(forms), dataclasses.replace(scope, keys=None, outer=None,
-                                                               aliases=[]), 2)
+                                                               aliases=[]), depth)
 
     def subquery(self, scope, depth):
         kind = self.random.randrange(4 if self.family == "server" else 3)
@@ -140,7 +140,9 @@ class Generator:
         keys = dataclasses.replace(scope, outer=None)
         partition = f"PARTITION BY {self.column(keys)} " if self.chance(0.4) else ""
         order = f"ORDER BY {self.column(keys)}{self.pick(['', ' DESC', ' + 1'])}"
-        return f"{self.aggregate(scope, WINDOWS)} OVER ({partition}{order})"
+        # On MariaDB a subquery in the argument can have another value from one run to the next.
+        call = self.aggregate(scope, WINDOWS, 1 if self.flavour == "mariadb" else 2)
+        return f"{call} OVER ({partition}{order})"
 
     def table(self, scope, depth):
         """Adds a source to the scope, and returns its text."""
@@ -204,10 +206,9 @@ class Generator:
                 value = self.window(scope)
             else:
                 value = self.number(scope, depth if self.chance(0.6) else 0)
-            # MySQL forgets the alias of an outer column if that query groups or has HAVING.
-            if named and self.is_outer and self.flavour == "mysql":
-                value += " + 0"
             if named or self.chance(0.6):
+                # The servers forget the alias of an outer column, if its query groups or has HAVING.
+                value += " + 0" if self.is_outer and self.family == "server" else ""
                 value += self.pick([" ", " AS "]) + self.spell(name)
             else:
                 names[position] = None
@@ -236,6 +237,9 @@ class Generator:
         if (group or self.family == "server") and self.chance(0.4 if group else 0.05):
             having = f" HAVING {self.number(scope, min(depth, 2))}"
         distinct = "DISTINCT " if self.chance(0.1) else ""
+        # With DISTINCT, MySQL drops a key of GROUP BY that has the name of another key's alias.
+        if self.flavour == "mysql" and {key.strip("`").lower() for key in scope.keys or []} & {*names}:
+            distinct = ""
         if distinct:
             scope.sources = []
         return f"SELECT {distinct}{', '.join(texts)}{source}{where}{group}{having}", names
@@ -244,7 +248,7 @@ class Generator:
         text = ""
         for _ in self.some(2, 3):
             if self.family == "server" and self.chance(0.3):
-                arm, names = self.query(scope.outer, scope.ctes, depth - 1, width, named, False)
+                arm, names = self.query(scope.outer, scope.ctes, depth - 1, width, named, True)
                 arm = f"({arm})"
             else:
                 arm, names = self.select(Scope(scope.outer, scope.ctes), depth - 1, width, named)
@@ -298,18 +302,21 @@ class Generator:
         keys += [str(position + 1) for position in self.random.sample(range(width), width)]
         return " ORDER BY " + ", ".join(key + self.pick(["", "", " DESC", " ASC"]) for key in keys)
 
-    def query(self, outer, ctes, depth, width=None, named=False, with_ctes=True, limit=None):
+    def query(self, outer, ctes, depth, width=None, named=False, is_arm=False, limit=None):
         """Returns the text and its columns' names. `limit` 1 asks for one row, and 0 for all."""
         scope = Scope(outer, ctes)
         width = width or self.random.randint(1, 3)
         # From a WITH in a subquery MariaDB finds no outer CTE, and it and SQLite trip over a name
         # that is defined again within its own definition.
         may_nest = self.flavour == "mysql" or not (ctes or self.is_defining)
-        has_ctes = with_ctes and may_nest and depth > 0 and self.chance(0.25)
+        has_ctes = not is_arm and may_nest and depth > 0 and self.chance(0.25)
         head = self.with_clause(scope, depth) if has_ctes else str
         is_set = depth > 0 and self.chance(0.15)
         text, names = (self.set_operation if is_set else self.select)(scope, depth, width, named)
         if limit == 1 or (limit is None and self.chance(0.25)):
+            # MySQL 8.4 sorts a set within a set by the names of the outer one.
+            if is_set and is_arm and self.flavour == "mysql":
+                scope.aliases = []
             text += self.order(scope, min(depth, 1), width, is_set)
             text += " LIMIT " + (str(limit) if limit else self.pick(["2", "1, 3", "4 OFFSET 1"]))
         return head() + text, names

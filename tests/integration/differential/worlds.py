@@ -39,8 +39,6 @@ BINARY = 63  # the collation
 NO_CAPS = {"max_rows": 100_000, "max_result_bytes": 100_000_000, "timeout_ms": 60_000}
 PATIENCE = 10  # seconds, for the database's own answer
 TIMED_OUT = ("1969 ", "3024 ", "interrupted")
-OTHER_PLANS = [("optimizer_switch", "'derived_merge=off'"),
-               ("sql_select_limit", NO_CAPS["max_rows"] + 1)]
 
 
 def quoted(name):
@@ -125,12 +123,11 @@ class ServerWorlds:
         return self.ask(self.direct, self.plain, sql)
 
     def under_other_plans(self, sql):
-        """The server's answers to the same text, with settings that may change only its plan."""
-        for name, value in OTHER_PLANS:
-            self.direct.query(f"SET {name} = {value}")
-            answer = self.expected(sql)
-            self.direct.query(f"SET {name} = DEFAULT")
-            yield answer
+        """The server's answers with nothing merged, and under a LIMIT that cuts nothing."""
+        self.direct.query("SET optimizer_switch = 'derived_merge=off'")
+        unmerged = self.expected(sql)
+        self.direct.query("SET optimizer_switch = DEFAULT")
+        return [unmerged, self.expected(f"{sql} LIMIT {NO_CAPS['max_rows'] + 1}")]
 
     def got(self, sql):
         return self.ask(self.gated, self.full, sql)
@@ -173,7 +170,7 @@ class SqliteWorlds:
         self.direct.execute("PRAGMA automatic_index = 0")
         answer = self.expected(sql)
         self.direct.execute("PRAGMA automatic_index = 1")
-        yield answer
+        return [answer]
 
     def got_without_hidden(self, sql):
         return self.got(sql, "plain")
