@@ -143,8 +143,8 @@ def test_a_view_may_aggregate_last(store, check):
 def test_a_view_that_the_gateway_cannot_follow_is_still_answered(stores):
     store = stores.new("""
         CREATE TABLE t (id INT); INSERT INTO t VALUES (1);
-        CREATE FUNCTION one() RETURNS INT DETERMINISTIC RETURN 1;
-        CREATE VIEW by_routine AS SELECT id FROM t WHERE id = one();
+        CREATE FUNCTION first_id() RETURNS INT DETERMINISTIC RETURN 1;
+        CREATE VIEW by_routine AS SELECT id FROM t WHERE id = first_id();
         CREATE VIEW by_user AS SELECT id FROM t WHERE CURRENT_USER() <> '';
         CREATE VIEW by_metadata AS SELECT 1 AS id FROM information_schema.engines LIMIT 1""")
     tables = {name: {"columns": ["id"]} for name in ("by_routine", "by_user", "by_metadata")}

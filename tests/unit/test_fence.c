@@ -33,8 +33,7 @@ static void test_ordinary_queries_are_not_fenced(void **state)
         "SELECT id FROM o WHERE LOWER(body) IN ('a', 'b') AND total * n > 10",
         "SELECT id FROM o WHERE made > DATE_SUB('2024-03-01', INTERVAL 30 DAY)",
         "SELECT id FROM o WHERE TIMESTAMPDIFF(DAY, made, NOW()) < 7 OR CAST(made AS DATE) = ?",
-        "SELECT DATE_FORMAT(made, '%Y-%m'), SUM(total * n), AVG(big) FROM o WHERE id > 9 GROUP BY "
-        "1",
+        "SELECT DATE_FORMAT(made, '%Y-%m'), SUM(total * n), AVG(n) FROM o WHERE id > 9 GROUP BY 1",
         "SELECT n, RANK() OVER (ORDER BY total), SUM(ratio) OVER () FROM o WHERE n > 1",
         "SELECT c.name, COUNT(*), ROUND(SUM(total), 2) FROM c JOIN o ON o.c = c.id WHERE city = 4"
         " GROUP BY c.name HAVING COUNT(*) > 1 ORDER BY 3 DESC LIMIT 5",
@@ -160,8 +159,7 @@ static void test_a_join_whose_fence_could_tell_is_fenced_by_table(void **state)
         "SELECT name FROM c JOIN o ON o.c = c.id WHERE o.id = 4 AND n > EXP(1000)",
         /* What can fail has to stay inside. */
         "SELECT name FROM c LEFT JOIN o ON o.c = c.id AND EXP(n) WHERE city = 4",
-        "SELECT p.id FROM p LEFT JOIN (c JOIN o ON o.c = c.id AND EXP(n)) ON p.id = o.n"
-        " WHERE p.id = 4",
+        "SELECT n FROM p LEFT JOIN (c JOIN o ON o.c = c.id AND EXP(n)) ON p.id = n WHERE p.id = 4",
         /* Nothing bounds it. */
         "SELECT name FROM c JOIN o ON o.n = c.city WHERE city = 4 AND EXP(n)",
     };
