@@ -91,16 +91,38 @@ bool is_stored_column(const struct expr *expr)
     return expr != NULL && expr->kind == EXPR_COLUMN && expr->column.source->kind == SOURCE_TABLE;
 }
 
+/* The servers compare the two as numbers: 7 equals '7b', and each other text warns. */
+static bool mixes_text_and_number(const struct check *check, const struct rg_column *column,
+                                  const struct expr *value)
+{
+    bool has_numbered_values =
+        strcmp(column->data_type, "enum") == 0 || strcmp(column->data_type, "set") == 0;
+
+    return check->dialect != RG_SQLITE && value->kind == EXPR_NUMBER && !has_numbered_values &&
+           shape_of_column(check->dialect, column).type == TYPE_TEXT;
+}
+
 static bool note_comparison(void *context, struct expr *expr, enum clause clause)
 {
+    struct trusted_sql *sql = context;
+
     (void)clause;
     if (!is_comparison(expr))
         return true;
 
     const struct expr *column = is_stored_column(expr->args) ? expr->args : expr->args->next;
+    if (!is_stored_column(column))
+        return true;
+
+    const struct rg_column *declared = column->column.declared;
     for (const struct expr *operand = expr->args; operand != NULL; operand = operand->next) {
-        if (operand->kind == EXPR_ATTRIBUTE && is_stored_column(column) &&
-            !add_attribute(context, operand->text, ATTRIBUTE_COMPARED, column->column.declared))
+        if (mixes_text_and_number(&sql->check, declared, operand))
+            return report(sql->compiler, RG_FINDING_MISSING, sql->origin,
+                          "%s compares text column '%s' with the number %.*s, which would match "
+                          "other values too; put it in quotes",
+                          sql->subject, declared->name, TEXT_ARGS(operand->text));
+        if (operand->kind == EXPR_ATTRIBUTE &&
+            !add_attribute(sql, operand->text, ATTRIBUTE_COMPARED, declared))
             return false;
     }
     return true;

@@ -82,6 +82,7 @@ def test_a_wrong_rule_stops_start_up(start, rule, cause):
 @pytest.mark.only("mariadb", "mysql")
 @pytest.mark.parametrize("rule, cause", [
     ({"filter": "region = :shop"}, "put it in quotes"),
+    ({"filter": "region IN ('eu', 0)"}, "put it in quotes"),
     ({"filter": "shop = :region"}, "is not a number"),
     ({"filter": "region = USER()"}, "the filter of"),
     ({"filter": "region = @region"}, "the filter of"),
