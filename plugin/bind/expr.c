@@ -164,8 +164,13 @@ bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
 bool bind_list(struct binder *binder, struct scope *scope, struct expr *list)
 {
     binder->depth++;
-    while (list != NULL && bind_expr(binder, scope, list))
-        list = list->next;
+    for (; list != NULL; list = list->next) {
+        /* A long list is mostly of these, which have nothing to bind. */
+        if (list->kind == EXPR_NUMBER || list->kind == EXPR_STRING)
+            binder->nodes++;
+        else if (!bind_expr(binder, scope, list))
+            break;
+    }
     binder->depth--;
     return list == NULL;
 }

@@ -52,9 +52,20 @@ static struct directory_name name_of(const char *name, struct arena *arena)
     buffer_append_quoted(&quoted, text_of(name), '`');
     arena->failed |= quoted.failed;
 
-    struct directory_name made = { text_of(name), arena_text(arena, buffer_text(&quoted)) };
+    struct directory_name made = { .text = text_of(name),
+                                   .quoted = arena_text(arena, buffer_text(&quoted)) };
+    if (made.text.len > 0)
+        memcpy(made.sample, (lanes[]){ last_lanes(made.text) }, sizeof made.sample);
     buffer_free(&quoted);
     return made;
+}
+
+static ALWAYS_INLINE size_t hash_of_sum(lanes sum)
+{
+    lane_halves halves = (lane_halves)sum;
+
+    return (halves[0] * UINT64_C(0x9E3779B97F4A7C15) + halves[1] * UINT64_C(0xC2B2AE3D27D4EB4F)) >>
+           47;
 }
 
 static ALWAYS_INLINE size_t hash_of_folded(struct rg_text name)
@@ -63,10 +74,7 @@ static ALWAYS_INLINE size_t hash_of_folded(struct rg_text name)
 
     for (size_t at = 0; at + LANE_COUNT < name.len; at += LANE_COUNT)
         sum = (lanes)((lane_halves)sum * 31 + (lane_halves)(lanes_at(name.data + at) | 0x20));
-
-    lane_halves halves = (lane_halves)sum;
-    return (halves[0] * UINT64_C(0x9E3779B97F4A7C15) + halves[1] * UINT64_C(0xC2B2AE3D27D4EB4F)) >>
-           47;
+    return hash_of_sum(sum);
 }
 
 static COLD size_t hash_beyond_ascii(struct rg_text name)
@@ -191,9 +199,9 @@ const struct directory_table *directory_find_bare_table(const struct directory *
     return find(&directory->bare_names, name_case_of_tables(&directory->catalog), name);
 }
 
-const struct rg_column *directory_find_column(const struct directory *directory,
-                                              const struct directory_table *table,
-                                              struct rg_text name)
+static NEVER_INLINE const struct rg_column *probe_for_column(const struct directory *directory,
+                                                             const struct directory_table *table,
+                                                             struct rg_text name)
 {
     enum name_case rule = name_case_of_columns(&directory->catalog);
 
@@ -204,4 +212,21 @@ const struct rg_column *directory_find_column(const struct directory *directory,
         if (name_equal(rule, table->column_names[position - 1].text, name))
             return &table->table->columns[position - 1];
     }
+}
+
+const struct rg_column *directory_find_column(const struct directory *directory,
+                                              const struct directory_table *table,
+                                              struct rg_text name)
+{
+    if (name.len == 0 || name.len > LANE_COUNT)
+        return probe_for_column(directory, table, name);
+
+    /* Nearly every name is short and in its first slot. One look at it is then enough. */
+    lanes sample = last_lanes(name);
+    size_t position = table->column_slots[hash_of_sum(sample | 0x20) & table->column_slot_mask];
+    const struct directory_name *first = &table->column_names[position - (position > 0)];
+    if (position > 0 && first->text.len == name.len &&
+        !any_lane(differing_bits_but_case(sample, lanes_at(first->sample))))
+        return &table->table->columns[position - 1];
+    return probe_for_column(directory, table, name);
 }

@@ -22,6 +22,7 @@ struct directory {
 struct directory_name {
     struct rg_text text;
     struct rg_text quoted;
+    char sample[LANE_COUNT]; /* its last_lanes */
 };
 
 struct directory_table {

@@ -41,7 +41,7 @@ static void print_phrase(struct printer *printer, const struct expr *parts, bool
     }
 }
 
-static void print_call(struct printer *printer, const struct expr *call)
+static NEVER_INLINE void print_call(struct printer *printer, const struct expr *call)
 {
     buffer_append_text(printer->out, call->call.name);
     if ((call->flags & EXPR_NO_PARENS) != 0)
@@ -67,7 +67,7 @@ void print_window(struct printer *printer, const struct expr *window)
     print_sql(printer, ")");
 }
 
-static void print_compound(struct printer *printer, const struct expr *expr)
+static NEVER_INLINE void print_compound(struct printer *printer, const struct expr *expr)
 {
     switch (expr->kind) {
     case EXPR_CAST:

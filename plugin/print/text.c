@@ -24,7 +24,7 @@ static inline void print_quoted(struct printer *printer, struct rg_text text, ch
 }
 
 /* In backticks on SQLite too, which reads an unknown name in double quotes as a string. */
-void print_name(struct printer *printer, struct rg_text name)
+NEVER_INLINE void print_name(struct printer *printer, struct rg_text name)
 {
     print_quoted(printer, name, '`', '`');
 }
@@ -100,7 +100,7 @@ static void print_attribute(struct printer *printer, const struct expr *expr)
     }
 }
 
-void print_literal(struct printer *printer, const struct expr *expr)
+NEVER_INLINE void print_literal(struct printer *printer, const struct expr *expr)
 {
     switch (expr->kind) {
     case EXPR_NUMBER:
@@ -132,7 +132,8 @@ void print_literal(struct printer *printer, const struct expr *expr)
     }
 }
 
-void print_parameter(struct printer *printer, const struct expr *expr, enum rg_parameter_use use)
+NEVER_INLINE void print_parameter(struct printer *printer, const struct expr *expr,
+                                  enum rg_parameter_use use)
 {
     struct rg_parameter *parameters = arena_extend(printer->check->arena, printer->parameters,
                                                    printer->parameter_count, sizeof *parameters);
@@ -153,8 +154,8 @@ void print_unique_name(struct printer *printer, const struct item *item)
 }
 
 /* Begins with the typed name if that is plain, for those who read a plan or a server's error. */
-static void print_made_up_name(struct printer *printer, struct rg_text typed, uint32_t id,
-                               size_t least_len)
+static NEVER_INLINE void print_made_up_name(struct printer *printer, struct rg_text typed,
+                                            uint32_t id, size_t least_len)
 {
     const char *mark = typed.len > 0 ? memchr(typed.data, '#', typed.len) : NULL;
     struct rg_text stem = { typed.data, mark != NULL ? (size_t)(mark - typed.data) : typed.len };
@@ -170,7 +171,7 @@ static void print_made_up_name(struct printer *printer, struct rg_text typed, ui
     print_sql(printer, "`");
 }
 
-void print_item_name(struct printer *printer, const struct item *item)
+NEVER_INLINE void print_item_name(struct printer *printer, const struct item *item)
 {
     /* A name that is too long for any column can mean nothing but the item. */
     if (item->referenced)
@@ -216,7 +217,7 @@ void print_source_alias(struct printer *printer, const struct source *source)
     }
 }
 
-void print_column(struct printer *printer, const struct expr *expr)
+NEVER_INLINE void print_column(struct printer *printer, const struct expr *expr)
 {
     const struct source *source = expr->column.source;
 

@@ -494,6 +494,11 @@ static NEVER_INLINE struct token *scan_common(struct lexer *lexer, const unsigne
         touching = meaning.type;
         at += len;
         bytes += len;
+        if (bytes[0] == ' ') {
+            touching = TOKEN_END;
+            at++;
+            bytes++;
+        }
         if (++token == end)
             break;
     }

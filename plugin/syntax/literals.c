@@ -15,12 +15,12 @@ static struct expr *read_as_typed(struct parser *parser, enum expr_kind kind, ui
     return expr;
 }
 
-struct expr *read_number(struct parser *parser)
+NEVER_INLINE struct expr *read_number(struct parser *parser)
 {
     return read_as_typed(parser, EXPR_NUMBER, parser->token->start);
 }
 
-struct expr *read_parameter(struct parser *parser)
+NEVER_INLINE struct expr *read_parameter(struct parser *parser)
 {
     const struct token *mark = parser->token;
 
@@ -121,7 +121,8 @@ static struct rg_text as_sent_in_latin1(struct parser *parser, struct rg_text va
     return bytes != NULL ? (struct rg_text){ bytes, len } : TEXT("");
 }
 
-struct expr *read_string_literal(struct parser *parser, struct rg_text prefix, uint32_t start)
+NEVER_INLINE struct expr *read_string_literal(struct parser *parser, struct rg_text prefix,
+                                              uint32_t start)
 {
     bool sqlite = parser_in(parser, IN_SQLITE);
 
@@ -168,7 +169,7 @@ static struct expr *read_temporal(struct parser *parser, struct rg_text type, ui
     return string;
 }
 
-struct expr *accept_typed_literal(struct parser *parser)
+NEVER_INLINE struct expr *accept_typed_literal(struct parser *parser)
 {
     const struct token *first = parser->token;
     struct rg_text word = token_text(parser, first);

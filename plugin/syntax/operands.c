@@ -1,14 +1,14 @@
 /* operands.c: names, variables, CASE, rows, subqueries, and the choice among all operands. */
 #include "plugin/syntax/grammar.h"
 
-static struct expr *no_operand(struct parser *parser)
+static NEVER_INLINE struct expr *no_operand(struct parser *parser)
 {
     parser_unexpected(parser, "an expression");
     return new_leaf(parser, EXPR_NULL, parser->token->start);
 }
 
-static struct expr *read_keyword_value(struct parser *parser, enum expr_kind kind,
-                                       struct rg_text text)
+static NEVER_INLINE struct expr *read_keyword_value(struct parser *parser, enum expr_kind kind,
+                                                    struct rg_text text)
 {
     struct expr *expr = new_leaf(parser, kind, parser_take(parser)->start);
 
@@ -17,7 +17,7 @@ static struct expr *read_keyword_value(struct parser *parser, enum expr_kind kin
 }
 
 /* MySQL's column->'$.path', which takes nothing but a column and a string. */
-static struct expr *read_json_arrow(struct parser *parser, struct expr *column)
+static NEVER_INLINE struct expr *read_json_arrow(struct parser *parser, struct expr *column)
 {
     struct draft draft = draft_begin(parser, EXPR_OPERATOR, column->start);
 
@@ -95,7 +95,7 @@ static struct expr *read_named(struct parser *parser)
     return token_is_name(token) ? read_column(parser) : no_operand(parser);
 }
 
-static struct expr *read_variable(struct parser *parser)
+static NEVER_INLINE struct expr *read_variable(struct parser *parser)
 {
     const struct token *sign = parser_take(parser);
     struct draft draft = draft_begin(
@@ -112,7 +112,7 @@ static struct expr *read_variable(struct parser *parser)
     return draft_end(&draft);
 }
 
-static struct expr *read_attribute(struct parser *parser)
+static NEVER_INLINE struct expr *read_attribute(struct parser *parser)
 {
     const struct token *colon = parser->token;
 
@@ -126,7 +126,7 @@ static struct expr *read_attribute(struct parser *parser)
     return attribute;
 }
 
-static struct expr *read_case(struct parser *parser)
+static NEVER_INLINE struct expr *read_case(struct parser *parser)
 {
     struct draft draft = draft_begin(parser, EXPR_CASE, parser_take(parser)->start);
 
@@ -201,7 +201,7 @@ static struct expr *read_row(struct parser *parser, struct expr *first, uint32_t
     return draft_end(&row);
 }
 
-struct expr *read_parenthesized(struct parser *parser)
+NEVER_INLINE struct expr *read_parenthesized(struct parser *parser)
 {
     uint32_t start = parser_take(parser)->start;
     struct expr *first = read_first_in_parentheses(parser, start);
@@ -222,7 +222,7 @@ static struct expr *read_explicit_row(struct parser *parser)
     return read_row(parser, read_expr(parser), start);
 }
 
-static struct expr *read_exists(struct parser *parser)
+static NEVER_INLINE struct expr *read_exists(struct parser *parser)
 {
     struct draft draft = draft_begin(parser, EXPR_OPERATOR, parser_take(parser)->start);
 
@@ -268,7 +268,7 @@ static bool may_name_function(const struct token *token)
            token->type == KEYWORD_MOD || token->type == KEYWORD_VALUES;
 }
 
-static struct expr *read_rare_operand(struct parser *parser)
+static NEVER_INLINE struct expr *read_rare_operand(struct parser *parser)
 {
     const struct token *token = parser->token;
     struct expr *expr = NULL;
