@@ -207,6 +207,32 @@ static bool fail_beyond_search(struct binder *binder, const struct source *sourc
     return false;
 }
 
+static bool fail_mistakable(struct binder *binder, const struct cte *inner)
+{
+    check_fail(binder->check, inner->start, RG_AMBIGUOUS_NAME,
+               "the server may confuse the CTE '%.*s' with an outer CTE or a table that one reads",
+               TEXT_ARGS(inner->name));
+    error_set_hint(binder->check->error, "Give it another name.");
+    return false;
+}
+
+/* In a CTE that begins with a WITH, MariaDB looks at the CTEs beside it before that WITH. */
+static bool check_siblings(struct binder *binder, const struct with *with, const struct cte *cte)
+{
+    const struct with *outer = with->outer;
+
+    if (binder->dialect != RG_MARIADB || outer == NULL || outer->defining == NULL ||
+        outer->defining->query != with->query || with->defining != NULL)
+        return true;
+    for (const struct cte *other = outer->query->ctes; other != outer->end; other = other->next) {
+        if (!count_step(binder))
+            return false;
+        if (other != outer->defining && same_cte_name(binder, other->name, cte->name))
+            return fail_mistakable(binder, cte);
+    }
+    return true;
+}
+
 /* Goes through what a CTE reads from outside its own text. */
 struct capture_search {
     struct binder *binder;
@@ -228,13 +254,8 @@ static bool check_source_is_free(void *context, struct source *source)
         for (const struct cte *cte = with->query->ctes; cte != with->end; cte = cte->next) {
             if (!count_step(binder))
                 return false;
-            if (!same_cte_name(binder, cte->name, source->name))
-                continue;
-            check_fail(binder->check, cte->start, RG_AMBIGUOUS_NAME,
-                       "an outer CTE reads '%.*s', which MySQL may take for this inner CTE",
-                       TEXT_ARGS(cte->name));
-            error_set_hint(binder->check->error, "Give this one another name.");
-            return false;
+            if (same_cte_name(binder, cte->name, source->name))
+                return fail_mistakable(binder, cte);
         }
     }
     return !is_outer_cte || check_capture(binder, search->definer, source->cte);
@@ -260,7 +281,8 @@ bool bind_cte_reference(struct binder *binder, struct source *source)
                 return false;
             if (same_cte_name(binder, cte->name, source->name))
                 return is_beyond ? fail_beyond_search(binder, source)
-                                 : read_cte(binder, with, cte, source) &&
+                                 : check_siblings(binder, with, cte) &&
+                                       read_cte(binder, with, cte, source) &&
                                        check_capture(binder, with, cte);
         }
         is_beyond |= ends_mariadb_search(binder, with);

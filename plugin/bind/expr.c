@@ -82,6 +82,13 @@ static void drop_default_escape(struct binder *binder, struct expr *like)
         };
 }
 
+static bool is_no_column(void *context, struct expr *expr, enum clause clause)
+{
+    (void)context;
+    (void)clause;
+    return expr->kind != EXPR_COLUMN;
+}
+
 /* MariaDB 10.11 crashes when it turns `x IN (SELECT column)` into `x = column` in a prepared
  * statement, if the column is of a merged table. `x = (SELECT column)` means the same. */
 static void compare_with_sole_row(struct expr *test)
@@ -90,7 +97,8 @@ static void compare_with_sole_row(struct expr *test)
 
     if (query->kind != QUERY_SELECT || query->from != NULL || query->items->next != NULL ||
         query->where != NULL || query->group_by != NULL || query->having != NULL ||
-        query->limit != NULL || query->offset != NULL)
+        query->limit != NULL || query->offset != NULL ||
+        visit_expr(query->items->expr, CLAUSE_SELECT, &(struct visitor){ .expr = is_no_column }))
         return;
     if (test->op == OP_IN_QUERY)
         test->op = (test->flags & EXPR_NEGATED) != 0 ? OP_NOT_EQUAL : OP_EQUAL;
@@ -107,22 +115,28 @@ static void replace_star_of_nothing(struct query *query)
         expr_set_value(first, (struct rg_value){ RG_VALUE_INTEGER, TEXT("1") });
 }
 
-static void note_operator(struct binder *binder, struct expr *expr)
+static bool bind_operator(struct binder *binder, struct scope *scope, struct expr *expr)
 {
-    bool tests_subquery = expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0;
+    bool is_sqlite = binder->dialect == RG_SQLITE;
 
     note_may_cut(binder, expr->op == OP_REGEXP || expr->op == OP_CONCAT);
-    if (tests_subquery && binder->dialect == RG_MARIADB)
-        compare_with_sole_row(expr);
-    if (expr->op == OP_EXISTS && binder->dialect != RG_SQLITE)
+    if (expr->op == OP_EXISTS && !is_sqlite)
         replace_star_of_nothing(expr->args->query);
     if (expr->op == OP_LIKE)
         drop_default_escape(binder, expr);
+    if (!bind_list(binder, scope, expr->args))
+        return false;
+    if (is_sqlite && (expr->op == OP_IS_TRUE || expr->op == OP_IS_FALSE))
+        return resolve_truth(binder, scope, expr);
+    if ((expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0) &&
+        binder->dialect == RG_MARIADB && binder->check->request->allow_parameters)
+        compare_with_sole_row(expr);
+    return true;
 }
 
 static bool bind_subquery(struct binder *binder, struct scope *scope, struct query *query)
 {
-    scope->has_subquery |= scope->clause == CLAUSE_SELECT;
+    scope->has_subquery = true;
     return bind_inner_query(binder, scope, query);
 }
 
@@ -148,10 +162,7 @@ bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
     case EXPR_WINDOW:
         return bind_window(binder, scope, expr);
     case EXPR_OPERATOR:
-        note_operator(binder, expr);
-        if (binder->dialect == RG_SQLITE && (expr->op == OP_IS_TRUE || expr->op == OP_IS_FALSE))
-            return bind_list(binder, scope, expr->args) && resolve_truth(binder, scope, expr);
-        break;
+        return bind_operator(binder, scope, expr);
     case EXPR_CAST:
         note_may_cut(binder, is_huge_type(expr->text));
         break;

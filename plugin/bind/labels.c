@@ -124,8 +124,8 @@ static struct rg_text name_const_label(struct binder *binder, const struct item 
     const struct expr *name = item->expr->args;
     uint64_t number;
 
-    if (name != NULL && name->kind == EXPR_STRING && !is_temporal_literal(name))
-        return string_label(binder, item, name->prefix, name->text);
+    if (name != NULL && name->kind == EXPR_STRING && name->prefix.len == 0)
+        return name->text;
     if (name != NULL && name->kind == EXPR_NUMBER && text_to_uint(name->text, &number))
         return numbered(binder, TEXT(""), "", number);
     return ask_for_alias(binder, item);
@@ -186,7 +186,8 @@ void label_item(struct binder *binder, struct item *item)
     }
     struct rg_text label = item->label;
     if (item->expr->kind != EXPR_COLUMN)
-        label = as_server_name(binder, item->aliased ? label : server_label(binder, item), item->aliased);
+        label = as_server_name(binder, item->aliased ? label : server_label(binder, item),
+                               item->aliased);
     item->label = label;
     item->name = label;
 }

@@ -38,6 +38,7 @@ static bool bind_items(struct binder *binder, struct scope *scope)
         scope->has_subquery = scope->reads_column = false;
         if (!bind_expr(binder, scope, item->expr))
             return false;
+        item->has_subquery = scope->has_subquery;
         if (scope->has_subquery && scope->reads_column && binder->dialect == RG_MYSQL)
             scope->query->unmergeable = true;
         relabel_item(binder, item);

@@ -338,6 +338,9 @@ static enum lookup_result resolve(struct binder *binder, struct scope *scope, st
         }
         if (result == FOUND) {
             note_read(scope, at);
+            if (expr->kind == EXPR_COLUMN && expr->column.item != NULL)
+                scope->has_subquery |=
+                    expr->column.item->has_subquery && is_merged(binder, expr->column.source);
             if (in_having && at->clause == CLAUSE_SELECT)
                 avoid_later_items(binder, at, expr);
             return result;

@@ -161,6 +161,7 @@ struct item {
     uint32_t index;   /* bound: from 0 */
     uint32_t name_id; /* bound: not 0 if it is printed under a name that we made up */
     bool aliased;
+    bool has_subquery;        /* bound: itself, or in a column that it reads */
     bool referenced;          /* bound: an EXPR_ITEM needs it by name */
     bool masked;              /* set by the guard pass: its value comes from a masked column */
     struct item_notes *notes; /* the guard pass's own */

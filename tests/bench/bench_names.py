@@ -5,6 +5,8 @@ from pathlib import Path
 
 TABLE = "s t id:int k:int\n"
 SIZE = 4000
+# Left alone, malloc keeps the smaller statement's pages between checks, and not the larger one's.
+SAME_ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=131072"}
 
 
 def items(count):
@@ -37,7 +39,8 @@ def measure(bench, folder, workload, count):
     (folder / "sql").write_text(f"s\0{workload(count)}\0")
     arguments = ["bench_check", "readgate", folder / "tables", folder / "sql"]
     assert bench.program(*arguments, 0) == "1", "the statement is refused"
-    return json.loads(bench.program(*arguments, 0.05 if bench.quick else 0.2))["us"]
+    seconds = 0.05 if bench.quick else 0.2
+    return json.loads(bench.program(*arguments, seconds, **SAME_ALLOCATOR))["us"]
 
 
 def run(bench):
@@ -49,4 +52,4 @@ def run(bench):
                 for count in (SIZE, 10 * SIZE)}).values()
             rows.append([title, small, large, large / small])
     bench.table(["Workload", f"{SIZE:,}, µs", f"{10 * SIZE:,}, µs", "Ratio"], rows)
-    bench.target("the cost of ten times as many names", max(row[3] for row in rows), at_most=25)
+    bench.target("the cost of ten times as many names", max(row[3] for row in rows), at_most=20)

@@ -3,6 +3,7 @@ import argparse
 import contextlib
 import functools
 import importlib
+import os
 import resource
 import statistics
 import subprocess
@@ -56,10 +57,10 @@ class Bench:
         return statistics.median(samples)
 
     @staticmethod
-    def program(name, *arguments):
+    def program(name, *arguments, **environment):
         """Runs the program built from tests/bench/NAME.c, and returns its output."""
         return subprocess.run([BUILD / name, *map(str, arguments)], check=True, text=True,
-                              stdout=subprocess.PIPE).stdout
+                              stdout=subprocess.PIPE, env={**os.environ, **environment}).stdout
 
     @staticmethod
     def table(header, rows):

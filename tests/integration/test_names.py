@@ -2,7 +2,7 @@
 import pytest
 
 from differential.worlds import Answer, difference, worlds_of
-from harness import Database, Gateway, LocalServer, simple_settings
+from harness import Database, Gateway, LocalServer, simple_settings, table
 from harness.raw import raw_connect
 
 
@@ -52,6 +52,71 @@ def test_a_hidden_name_gets_the_error_of_a_missing_one(worlds, sql):
     assert hidden == missing.replace("ж", "z").replace("ю", "q")
 
 
+@pytest.mark.parametrize("sql, words", [
+    ("SELECT _ucs2'ab'", "alias"), ("SELECT _cp1251'é'", "alias"), ("SELECT N'😀'", "alias"),
+    ("SELECT NAME_CONST(0x41, 1)", "alias"), ("SELECT a FROM t PARTITION (p0)", "WHERE"),
+])
+def test_what_we_cannot_answer_as_the_server_would_is_refused(worlds, sql, words):
+    error = worlds.got(sql).error
+    assert error.startswith("1235 ") and words in error, error
+
+
+@pytest.mark.only("mysql")
+@pytest.mark.parametrize("sql, words", [
+    ("SELECT /*+ SET_VAR(time_zone = '+05:00') */ from_unixtime(0) FROM t", "send SET"),
+    ("SELECT /*+ BKA(t) set_var(DIV_PRECISION_INCREMENT = 8) */ a / 3 FROM t", "send SET"),
+    ("(SELECT b a FROM t) ORDER BY -a", "inside the parentheses"),
+    ("WITH k AS (SELECT a FROM u) SELECT (WITH u AS (SELECT 1 a) SELECT max(a) FROM k)",
+     "another name"),
+    ("WITH k AS (SELECT a FROM u), l AS (TABLE k) SELECT (WITH u AS (SELECT 1 a) TABLE l)",
+     "another name"),
+])
+def test_what_mysql_would_read_otherwise_is_refused(worlds, sql, words):
+    assert words in worlds.got(sql).error
+
+
+@pytest.mark.only("mariadb")
+def test_a_cte_that_mariadb_would_take_for_an_outer_one_is_refused(worlds):
+    sql = "WITH k AS (SELECT 1 x), l AS (WITH k AS (SELECT 2 x) SELECT x FROM k) SELECT x FROM l"
+    assert "another name" in worlds.got(sql).error
+
+
+@pytest.mark.parametrize("select", ["* FROM doc JOIN (t JOIN u USING (c)) ON 1",
+                                    "d + 0 FROM v RIGHT JOIN (t JOIN u ON 1) USING (a)"])
+def test_what_sqlite_mixes_up_in_parentheses_is_refused(select, server_of):
+    with worlds_of("sqlite", server_of) as worlds:
+        assert worlds.got(f"SELECT {select}").error.startswith(("NOT_SUPPORTED", "AMBIGUOUS_NAME"))
+
+
+@pytest.mark.parametrize("head", ["WITH", "WITH RECURSIVE"])
+@pytest.mark.parametrize("body", [
+    "WITH w AS (SELECT 1 x) SELECT x + 1 x FROM w",
+    "SELECT x + 1 x FROM (WITH w AS (SELECT 1 x) SELECT x FROM w) k",
+    "SELECT (WITH w AS (SELECT 1 x) SELECT x FROM w) + 1 x",
+    "WITH RECURSIVE w (x) AS (SELECT 1 UNION SELECT x + 1 FROM w WHERE x < 2) SELECT max(x) x FROM w",
+])
+def test_a_cte_may_define_its_own_name_again(worlds, head, body):
+    """MariaDB never answers some of these as they are typed."""
+    sql = f"{head} w AS ({body}) SELECT w.x + k.x FROM w, w k"
+    assert worlds.got(sql).rows == [(b"4",)]
+
+
+def test_partitions_can_be_named_in_a_table_that_hides_nothing(database, start_gateway):
+    for name in "whole", "narrowed", "filtered":
+        database.run(f"CREATE TABLE {name} (a INT, b INT) PARTITION BY RANGE (b)"
+                     " (PARTITION low VALUES LESS THAN (5), PARTITION `h``i` VALUES LESS THAN (9));"
+                     f"INSERT INTO {name} VALUES (1, 2), (3, 7)")
+    gateway = start_gateway(simple_settings(
+        database, table(database, "whole"), table(database, "narrowed", columns=["a"]),
+        table(database, "filtered", filter="b > 0")))
+    with raw_connect(gateway, database.name) as client:
+        assert client.query("SELECT k.a FROM whole PARTITION (`h``i`) k").rows == [(b"3",)]
+        assert len(client.query("SELECT a FROM whole PARTITION (low, `h``i`)").rows) == 2
+        for name in "narrowed", "filtered":
+            reply = client.query(f"SELECT a FROM {name} PARTITION (low)", check=False)
+            assert reply.error.number == 1235
+
+
 def doubling_ctes(count, first="SELECT a FROM t"):
     steps = [f"c{n + 1} AS (SELECT x.a FROM c{n} x, c{n} y WHERE x.a = y.a)" for n in range(count)]
     return f"WITH c0 AS ({first}), {', '.join(steps)}"
@@ -73,6 +138,13 @@ def test_a_query_that_expands_too_far_never_reaches_the_server(worlds, sql, word
         error = worlds.got(sql).error
         assert not [statement for statement in seen() if worlds.full.name in statement]
     assert error.startswith("1235 ") and words in error, error
+
+
+def test_a_long_chain_of_ctes_is_bound(worlds):
+    for count in 30, 40:
+        steps = ", ".join(f"c{n + 1} AS (SELECT a FROM c{n})" for n in range(count))
+        sql = f"WITH c0 AS (SELECT a FROM t), {steps} SELECT a FROM c{count}"
+        assert difference(worlds.expected(sql), worlds.got(sql), False) is None
 
 
 def test_a_few_doubling_ctes_run(worlds):
@@ -98,6 +170,7 @@ def test_the_outermost_limit_is_ours(worlds, sql, ending):
     ("SELECT (?), ? + 1 FROM t ORDER BY a LIMIT ?", [1, 2, 1]),
     ("SELECT INTERVAL ? DAY + day, ? FROM v ORDER BY e", [3, "x"]),
     ("SELECT b + ? AS x, count(*) FROM t GROUP BY x HAVING x > ? ORDER BY -x", [1, 11]),
+    ("WITH k AS (SELECT ? x), w AS (SELECT ? y) SELECT y + ? FROM w", [1, 20, 300]),
     ("WITH w AS (SELECT a FROM t ORDER BY a LIMIT ?) SELECT ?, a FROM w ORDER BY a", [2, 9]),
 ])
 def test_parameters_keep_their_places(worlds, sql, values):
@@ -108,7 +181,8 @@ def test_parameters_keep_their_places(worlds, sql, values):
 
 
 @pytest.mark.parametrize("test", ["b IN (SELECT k.a * 10)", "b = ANY (SELECT k.b)",
-                                  "(a, b) IN (SELECT k.a, k.b)", "b IN ((SELECT k.b))"])
+                                  "(a, b) IN (SELECT k.a, k.b)", "b IN ((SELECT k.b))",
+                                  "a > ANY (SELECT k.b)", "a NOT IN (SELECT k.b)"])
 def test_a_prepared_subquery_without_tables_leaves_the_server_running(worlds, test):
     sql = f"SELECT {test} FROM (SELECT a, b FROM t) k ORDER BY a"
     got = [value for value, in worlds.gated.query_prepared(sql).rows]
