@@ -115,8 +115,8 @@ bool bind_ctes(struct binder *binder, struct with *with)
                                     TEXT_ARGS(cte->name));
         }
     }
-    /* Only MariaDB looks into a CTE that nothing reads. */
-    if (binder->dialect != RG_MARIADB && count <= MOST_LAZY_CTES)
+    /* Each is bound when it is first read, so one that nothing reads need not be valid. */
+    if (count <= MOST_LAZY_CTES)
         return true;
     for (struct cte *cte = with->query->ctes; cte != NULL; cte = cte->next) {
         if (cte->progress == UNBOUND && !bind_cte(binder, with, cte))

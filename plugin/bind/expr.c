@@ -89,20 +89,36 @@ static bool is_no_column(void *context, struct expr *expr, enum clause clause)
     return expr->kind != EXPR_COLUMN;
 }
 
-/* MariaDB 10.11 crashes when it turns `x IN (SELECT column)` into `x = column` in a prepared
- * statement, if the column is of a merged table. `x = (SELECT column)` means the same. */
-static void compare_with_sole_row(struct expr *test)
+/* Or none, under a LIMIT. */
+static bool is_one_value(const struct query *query)
 {
-    const struct query *query = test->args->next->query;
+    return query->kind == QUERY_SELECT && query->from == NULL && query->items->next == NULL &&
+           query->where == NULL && query->group_by == NULL && query->having == NULL;
+}
 
-    if (query->kind != QUERY_SELECT || query->from != NULL || query->items->next != NULL ||
-        query->where != NULL || query->group_by != NULL || query->having != NULL ||
-        query->limit != NULL || query->offset != NULL ||
+/* MariaDB 10.11 replaces `(SELECT column + 1)` by its item. In a prepared statement it then fails
+ * or crashes, if the column is of a derived table, as those of guarded tables are. */
+static void prevent_folding(struct binder *binder, struct query *query)
+{
+    if (!is_one_value(query) ||
         visit_expr(query->items->expr, CLAUSE_SELECT, &(struct visitor){ .expr = is_no_column }))
         return;
+    query->where = CHECK_NEW(binder->check, struct expr);
+    if (query->where != NULL)
+        *query->where = (struct expr){ .kind = EXPR_NUMBER, .text = TEXT("1") };
+}
+
+/* Under IN, ANY or ALL, the server would now lose the value's NULL. One row needs none of them. */
+static bool bind_test_of_one_value(struct binder *binder, struct scope *scope, struct expr *test)
+{
+    if (!bind_list(binder, scope, test->args))
+        return false;
+    if (test->args->next->query->where == NULL)
+        return true;
     if (test->op == OP_IN_QUERY)
         test->op = (test->flags & EXPR_NEGATED) != 0 ? OP_NOT_EQUAL : OP_EQUAL;
     test->flags &= (uint16_t) ~(EXPR_NEGATED | EXPR_ANY | EXPR_ALL);
+    return true;
 }
 
 /* Under EXISTS, a star needs no table. */
@@ -124,20 +140,23 @@ static bool bind_operator(struct binder *binder, struct scope *scope, struct exp
         replace_star_of_nothing(expr->args->query);
     if (expr->op == OP_LIKE)
         drop_default_escape(binder, expr);
-    if (!bind_list(binder, scope, expr->args))
-        return false;
     if (is_sqlite && (expr->op == OP_IS_TRUE || expr->op == OP_IS_FALSE))
-        return resolve_truth(binder, scope, expr);
+        return bind_list(binder, scope, expr->args) && resolve_truth(binder, scope, expr);
     if ((expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0) &&
-        binder->dialect == RG_MARIADB && binder->check->request->allow_parameters)
-        compare_with_sole_row(expr);
-    return true;
+        is_one_value(expr->args->next->query) && expr->args->next->query->limit == NULL &&
+        expr->args->next->query->offset == NULL)
+        return bind_test_of_one_value(binder, scope, expr);
+    return bind_list(binder, scope, expr->args);
 }
 
 static bool bind_subquery(struct binder *binder, struct scope *scope, struct query *query)
 {
     scope->has_subquery = true;
-    return bind_inner_query(binder, scope, query);
+    if (!bind_inner_query(binder, scope, query))
+        return false;
+    if (binder->dialect == RG_MARIADB && binder->check->request->allow_parameters)
+        prevent_folding(binder, query);
+    return true;
 }
 
 bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)

@@ -122,8 +122,8 @@ static bool can_be_copied(const struct binder *binder, const struct scope *scope
     const struct source *source = item->expr->column.source;
     if (binder->dialect == RG_SQLITE || scope->clause == CLAUSE_WINDOW)
         return !item->aliased || source->owner == scope->query;
-    if (source->owner != scope->query && scope->clause != CLAUSE_HAVING)
-        return true;
+    if (source->owner != scope->query)
+        return !item->aliased || scope->clause != CLAUSE_HAVING;
     /* MySQL's HAVING cannot find a constant of a merged table by its qualified name. */
     return !item->aliased && (source->kind == SOURCE_TABLE || binder->dialect != RG_MYSQL ||
                               scope->clause != CLAUSE_HAVING);

@@ -140,6 +140,14 @@ def test_a_query_that_expands_too_far_never_reaches_the_server(worlds, sql, word
     assert error.startswith("1235 ") and words in error, error
 
 
+def test_a_cte_that_nothing_reads_is_left_out(worlds):
+    sql = "WITH k AS (SELECT z FROM w), l AS (SELECT * FROM k), m AS (SELECT 1) SELECT * FROM m"
+    with worlds.full.server.general_log() as seen:
+        assert worlds.got(sql).rows == [(b"1",)]
+        sent, = [statement for statement in seen() if "readgate agent" in statement]
+    assert sent.count("SELECT") == 2
+
+
 def test_a_long_chain_of_ctes_is_bound(worlds):
     for count in 30, 40:
         steps = ", ".join(f"c{n + 1} AS (SELECT a FROM c{n})" for n in range(count))
@@ -180,11 +188,13 @@ def test_parameters_keep_their_places(worlds, sql, values):
     assert [column.name for column in got.columns] == [column.name for column in expected.columns]
 
 
+@pytest.mark.parametrize("limit", ["", "LIMIT 9"])
 @pytest.mark.parametrize("test", ["b IN (SELECT k.a * 10)", "b = ANY (SELECT k.b)",
                                   "(a, b) IN (SELECT k.a, k.b)", "b IN ((SELECT k.b))",
-                                  "a > ANY (SELECT k.b)", "a NOT IN (SELECT k.b)"])
-def test_a_prepared_subquery_without_tables_leaves_the_server_running(worlds, test):
-    sql = f"SELECT {test} FROM (SELECT a, b FROM t) k ORDER BY a"
+                                  "a > ANY (SELECT k.b)", "a NOT IN (SELECT k.b)",
+                                  "b IN (SELECT k.b + 0)", "(SELECT k.b + 0)", "(SELECT b + b LIMIT 1)"])
+def test_a_prepared_subquery_without_tables_leaves_the_server_running(worlds, test, limit):
+    sql = f"SELECT {test} FROM (SELECT a, b FROM t {limit}) k ORDER BY a"
     got = [value for value, in worlds.gated.query_prepared(sql).rows]
     assert got == [value and int(value) for value, in worlds.expected(sql).rows]
 
