@@ -3,6 +3,7 @@
 #include "plugin/bind/bind.h"
 #include "plugin/compiler/telling_indexes.h"
 #include "plugin/guard/keys.h"
+#include "plugin/guard/server_faults.h"
 #include "plugin/guard/settings.h"
 
 enum {
@@ -90,6 +91,9 @@ static const struct query *read_view(struct reading *reading, const struct rg_ta
     }
     trusted_survey(&sql, query, reading->guard, is_shown);
     reading->guard->drops_rows |= !visit_query(query, &conditions);
+    /* We cannot mend its SQL, but behind a fence it means what it does when it is read alone. */
+    if (pad_sole_tables(&sql.check, query))
+        reading->guard->hazards |= HAZARD_FAILS;
     if (reading->telling == NULL)
         reading->telling = find_telling_index(&sql, query, grant);
     for (struct source *source = sql.check.tables; source != NULL; source = source->next_table) {

@@ -2,6 +2,7 @@
 
 #include "plugin/compiler/server_view.h"
 #include "plugin/guard/keys.h"
+#include "plugin/guard/server_faults.h"
 #include "plugin/guard/settings.h"
 #include "plugin/guard/survey.h"
 
@@ -177,5 +178,6 @@ bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *g
                "%s may fail on some values, so each query computes all of its rows first; plain "
                "comparisons are faster",
                sql->subject);
-    return visit_query(query, &visitor) && keep_tables(&sql->check);
+    pad_sole_tables(&sql->check, query);
+    return !sql->check.failed && visit_query(query, &visitor) && keep_tables(&sql->check);
 }

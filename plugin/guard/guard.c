@@ -168,7 +168,9 @@ bool guard_query(struct check *check, struct query *query)
             plan_source(check, query, source, fences);
     }
     pad_sole_tables(check, query);
-    if (check->statement->columns_show_plan)
+    if (check->statement->columns_show_plan) {
+        pin_float_extremes(check, query);
         note_computed_outputs(check, query);
+    }
     return !check->failed;
 }

@@ -24,7 +24,6 @@ struct source_plan {
     bool fenced;
     bool enclosed;     /* in the fence of a whole join, and so in no need of its own */
     bool stands_alone; /* the one table of the root, or of an arm of it */
-    bool padded;       /* joined to a table of one row */
 };
 
 struct item_notes {

@@ -2,8 +2,11 @@
 
 #include "plugin/bind/bind.h"
 #include "plugin/core/directory.h"
+#include "plugin/core/policy.h"
+#include "plugin/guard/survey.h"
 #include "plugin/guard/table_guard.h"
 #include "plugin/guard/zero_dates.h"
+#include "plugin/vocabulary/vocabulary.h"
 
 struct search {
     struct check *check;
@@ -115,22 +118,98 @@ bool avoid_wrong_answers(struct check *check, struct query *root)
     return !check->failed;
 }
 
-static bool is_no_membership_test(void *context, struct expr *expr, enum clause clause)
+struct padding {
+    struct check *check;
+    bool has_padded;
+};
+
+static bool may_be_computed_apart(const struct source *source)
 {
-    (void)context;
-    (void)clause;
-    return !tests_membership(expr);
+    if (source->kind != SOURCE_TABLE)
+        return source->kind == SOURCE_DERIVED || source->kind == SOURCE_CTE;
+    return source->table->table->is_view ||
+           (source->table->guard != NULL &&
+            ((const struct source_plan *)source->guard_plan)->fenced);
 }
 
-void pad_sole_tables(struct check *check, struct query *root)
+static void pad_query(struct padding *padding, struct query *query)
 {
-    struct visitor visitor = { .expr = is_no_membership_test };
-
-    if (check->dialect != RG_MYSQL || visit_query(root, &visitor))
+    for (struct query *arm = query->arms; arm != NULL; arm = arm->next)
+        pad_query(padding, arm);
+    if (query->from == NULL || !may_be_computed_apart(query->from))
         return;
-    for (struct source *source = check->tables; source != NULL; source = source->next_table) {
-        struct source_plan *plan = source->guard_plan;
-        if (plan != NULL)
-            plan->padded = plan->fenced && source->owner != root && source->owner->from == source;
+
+    struct parts {
+        struct source join, table;
+        struct query query;
+        struct item item;
+        struct expr one;
+    } *parts = CHECK_NEW(padding->check, struct parts);
+    if (parts == NULL)
+        return;
+    parts->one = (struct expr){ .kind = EXPR_NUMBER, .text = TEXT("1") };
+    parts->item = (struct item){ .expr = &parts->one };
+    parts->query = (struct query){ .items = &parts->item, .item_count = 1 };
+    parts->table = (struct source){ .kind = SOURCE_DERIVED,
+                                    .alias = TEXT("one_row"),
+                                    .name_id = ++padding->check->generated_names,
+                                    .owner = query,
+                                    .query = &parts->query };
+    parts->join = (struct source){
+        .kind = SOURCE_JOIN, .join = JOIN_INNER, .left = query->from, .right = &parts->table
+    };
+    query->from = &parts->join;
+    padding->has_padded = true;
+}
+
+static bool pad_tested_query(void *context, struct expr *expr, enum clause clause)
+{
+    (void)clause;
+    if (tests_membership(expr))
+        pad_query(context, expr->args->next->query);
+    else if (expr->kind == EXPR_OPERATOR && expr->op == OP_EXISTS)
+        pad_query(context, expr->args->query);
+    return true;
+}
+
+bool pad_sole_tables(struct check *check, struct query *root)
+{
+    struct padding padding = { .check = check };
+    struct visitor visitor = { .context = &padding, .expr = pad_tested_query };
+
+    if (check->dialect == RG_MYSQL)
+        visit_query(root, &visitor);
+    return padding.has_padded;
+}
+
+static bool may_be_extreme_of_floats(struct check *check, const struct expr *expr)
+{
+    struct survey survey = { .check = check };
+
+    if (expr->kind != EXPR_CALL ||
+        (!text_equal(expr->call.name, TEXT("MIN")) && !text_equal(expr->call.name, TEXT("MAX"))))
+        return false;
+
+    enum value_type type = survey_expr(&survey, expr).type;
+    return type == TYPE_FLOAT || type == TYPE_UNKNOWN;
+}
+
+void pin_float_extremes(struct check *check, struct query *root)
+{
+    const struct rg_text name = TEXT("COALESCE");
+
+    if (check->dialect != RG_MYSQL || root->kind != QUERY_SELECT)
+        return;
+    for (struct item *item = root->items; item != NULL; item = item->next) {
+        struct expr *call =
+            may_be_extreme_of_floats(check, item->expr) ? CHECK_NEW(check, struct expr) : NULL;
+        if (call == NULL)
+            continue;
+        *call = (struct expr){
+            .kind = EXPR_CALL,
+            .args = item->expr,
+            .call = { name, find_function(check->policy->vocabulary, name, IN_MYSQL) },
+        };
+        item->expr = call;
     }
 }

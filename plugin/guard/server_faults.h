@@ -7,7 +7,12 @@
 /* Fences the tables that must not be merged, and refuses what goes wrong either way. */
 MUST_CHECK bool avoid_wrong_answers(struct check *check, struct query *root);
 
-/* MySQL 8.4 drops the WHERE of an IN subquery whose only table is one that it computes apart. */
-void pad_sole_tables(struct check *check, struct query *root);
+/* MySQL 8.4 may drop the WHERE of an IN or EXISTS subquery whose only table is one that it computes
+ * apart. Joins each such table to one of a single row, and returns whether there was any. */
+bool pad_sole_tables(struct check *check, struct query *root);
+
+/* On MySQL, the MIN or MAX of a FLOAT becomes a DOUBLE, with more digits, if the plan has a
+ * temporary table. Keeps it a FLOAT. */
+void pin_float_extremes(struct check *check, struct query *root);
 
 #endif

@@ -106,6 +106,4 @@ void print_guarded(struct printer *printer, const struct source *source)
                                                         : " LIMIT " FENCE_LIMIT);
     print_sql(printer, ") AS ");
     print_source_alias(printer, source);
-    if (plan->padded)
-        print_sql(printer, " JOIN (SELECT 1 AS `#`) AS `#`");
 }

@@ -2,6 +2,7 @@
 import random
 
 import pytest
+from pymysql.constants import FIELD_TYPE
 
 from harness import Gateway, agent, role
 from harness.raw import raw_connect
@@ -10,18 +11,18 @@ from stores import ask
 # One table of each kind of guard, with the same rows.
 RULES = {"filtered": {"filter": "id > 0"},
          "masked": {"masks": [{"column": "pin", "kind": "redact"}]}}
-COLUMNS = ["id", "a", "b", "s", "day", "moment", "pin"]
+COLUMNS = ["id", "a", "b", "s", "day", "moment", "pin", "f"]
 GROUPS = "(SELECT a, MIN(b) AS least, COUNT(pin) AS pins FROM {t} GROUP BY a, s LIMIT 999) t"
 
 
 def table_script(name, count):
     rng = random.Random(count)
     rows = ", ".join(f"({row}, {rng.randrange(6)}, {rng.randrange(9)}, '{rng.randrange(9)}',"
-                     f" '{day}', '{day}', 'x')"
+                     f" '{day}', '{day}', 'x', 0.8)"
                      for row in range(1, count + 1)
                      for day in [rng.choice(["0000-00-00", "2024-01-01"])])
     return (f"CREATE TABLE {name} (id INT PRIMARY KEY, a INT, b INT, s VARCHAR(9),"
-            " day DATE NOT NULL, moment DATETIME NOT NULL, pin VARCHAR(9), KEY (a));"
+            " day DATE NOT NULL, moment DATETIME NOT NULL, pin VARCHAR(9), f FLOAT, KEY (a));"
             f" INSERT INTO {name} VALUES {rows}")
 
 
@@ -95,3 +96,30 @@ def test_a_test_of_a_group_against_a_subquery_is_right_or_refused(client, store,
     else:
         assert_answer(client, store, sql, advised)
     assert_answer(client, store, advised.replace(" LIMIT 999", ""), advised)
+
+
+def test_the_greatest_float_has_the_same_digits_under_every_plan(client):
+    for hint in "FORCE", "IGNORE":
+        reply = client.query(f"SELECT MAX(f) FROM filtered {hint} INDEX (a) WHERE a > 4 GROUP BY a")
+        assert (reply.columns[0].type, reply.rows) == (FIELD_TYPE.FLOAT, [(b"0.8",)])
+
+
+def test_a_subquery_keeps_its_condition_on_a_table_that_is_computed_apart(stores):
+    """Whether MySQL drops it depends on the plan, and on the places of the tables in the query."""
+    condition = "n IN (SELECT n FROM (SELECT n, MAX(id) AS id FROM tags GROUP BY n) g WHERE id < 2)"
+    rows = ", ".join(f"({row}, {row % 2}, {row % 5})" for row in range(1, 41))
+    store = stores.new(f"""
+        CREATE TABLE tags (id INT, n INT); INSERT INTO tags VALUES (1, 1), (2, 0);
+        CREATE TABLE notes (id INT PRIMARY KEY, n INT, k INT); INSERT INTO notes VALUES {rows};
+        CREATE VIEW served AS SELECT id, k FROM notes WHERE {condition};
+        CREATE TABLE others LIKE notes; INSERT INTO others SELECT * FROM notes;
+        ANALYZE TABLE tags, notes, others""")
+    tables = [{"schema": store.schema, "table": name, "columns": ["id", "k"], "filter": own}
+              for name, own in [("notes", condition), ("served", None), ("others", "n < 9")]]
+    with Gateway({"datasources": [store.source], "agents": [agent()],
+                  "roles": [role(*tables, datasource=store.name)]}) as gateway:
+        for table in "notes", "served":
+            for joined in (f"others a LEFT JOIN {table} t", f"others a JOIN {table} t",
+                           f"{table} t JOIN others a", f"{table} t RIGHT JOIN others a"):
+                found = gateway.query(f"SELECT t.id FROM {joined} ON a.id = t.k WHERE a.k > 0")
+                assert {row % 2 for row, in found if row} == {1}, joined

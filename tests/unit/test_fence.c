@@ -1,14 +1,15 @@
 /* Which statements are fenced, and what is added to those that are not. */
 #include "tests/support/sample_fixture.h"
 
-#define TABLES                                                                       \
-    "s o id:int c:int n:int big:bigint total:decimal ratio:double body:varchar"      \
-    " made:datetime tenant:varchar WHERE tenant = :agent\n"                          \
-    "s c id:int name:varchar city:int tenant:varchar WHERE tenant = :agent\n"        \
-    "s d id:int o:int big:bigint WHERE o IN (SELECT id FROM o WHERE tenant = 'a')\n" \
-    "s m id:int email:varchar:email WHERE id > 0\n"                                  \
-    "s w id:int WHERE id IN (WITH own AS (SELECT 1 AS id) SELECT id FROM own)\n"     \
-    "s k code:varchar n:int\n"                                                       \
+#define TABLES                                                                          \
+    "s o id:int c:int n:int big:bigint total:decimal ratio:double body:varchar"         \
+    " made:datetime tenant:varchar WHERE tenant = :agent\n"                             \
+    "s c id:int name:varchar city:int tenant:varchar WHERE tenant = :agent\n"           \
+    "s d id:int o:int big:bigint WHERE o IN (SELECT id FROM o WHERE tenant = 'a')\n"    \
+    "s m id:int email:varchar:email WHERE id > 0\n"                                     \
+    "s w id:int WHERE id IN (WITH own AS (SELECT 1 AS id) SELECT id FROM own)\n"        \
+    "s g id:int WHERE id IN (SELECT n FROM (SELECT DISTINCT n FROM o) e WHERE n > 1)\n" \
+    "s k code:varchar n:int\n"                                                          \
     "s p id:int name:varchar email:varchar:email\n"
 
 #define FENCE " LIMIT 18446744073709551615"
@@ -198,6 +199,15 @@ static void test_no_cte_of_the_agents_has_the_name_of_a_filters(void **state)
     expect_printed(*state, sql, "(WITH _w", true);
 }
 
+static void test_no_subquery_reads_only_a_table_that_is_computed_apart(void **state)
+{
+    const char *padding = " JOIN (SELECT 1 AS _c1) AS `one_row";
+
+    expect_printed(*state, "SELECT id FROM g", padding, true);
+    expect_printed(*state, "SELECT id FROM p WHERE id NOT IN (SELECT n FROM o)", padding, true);
+    expect_printed(*state, "SELECT id FROM o WHERE id NOT IN (SELECT id FROM p)", padding, false);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +222,7 @@ int main(void)
         WITH_SAMPLE(test_an_order_that_a_plan_could_change_is_made_total, TABLES),
         WITH_SAMPLE(test_a_cte_may_read_itself_or_be_unread, TABLES),
         WITH_SAMPLE(test_no_cte_of_the_agents_has_the_name_of_a_filters, TABLES),
+        WITH_SAMPLE(test_no_subquery_reads_only_a_table_that_is_computed_apart, TABLES),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

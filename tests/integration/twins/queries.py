@@ -325,9 +325,13 @@ class Generator:
         ids = ", ".join(f"{alias}.id" for alias, _ in scope)
         items = self.pick([ids, f"GROUP_CONCAT({left[0]}.id)", f"{ids}, ROW_NUMBER() OVER ()",
                            self.value(scope, "int", 1, True)])
+        groups = ""
+        if self.chance(0.15):
+            kind = self.pick(["number", "number", "int", "text", "date"])
+            items, groups = f"{left[0]}.body, {self.aggregate(scope, kind, False)}", " GROUP BY 1"
         self.is_defined &= "GROUP_CONCAT" not in items and "OVER" not in items
         return (f"SELECT {items} FROM {first}{join if len(scope) > 1 else ''}"
-                f" WHERE {' AND '.join(tests)}")
+                f" WHERE {' AND '.join(tests)}{groups}")
 
     def group_probe(self):
         """A subquery beside the aggregates of groups, which may read their key."""
@@ -349,7 +353,7 @@ class Generator:
         columns = {name: self.pick([*LITERALS, "int", "int", "text"]) for name in names}
         if self.chance(0.2):
             columns["m"] = self.pick(["masked", "hash"])
-        sql = self.with_clause() if self.chance(0.1) else ""
+        sql = with_clause = self.with_clause() if self.chance(0.1) else ""
         if self.chance(0.04):
             source, scope = self.joined(1)
             test = f"{self.test(scope, 1, self.is_wild)} AND {scope[0][0]}.n > {self.given(0)}"
@@ -363,7 +367,7 @@ class Generator:
         elif self.sort_key is not None and self.sort_key[1] == 2 and "DISTINCT" not in sql:
             keys.insert(0, self.sort_key[0])
         # Unless a condition steers it, the plan follows from statistics alone, and may show.
-        if STEERING.search(sql):
+        if STEERING.search(sql, len(with_clause)):
             keys = keys[:self.pick([0, 0, 1, 9])]
         elif "m" in columns:
             return self.statement()
