@@ -82,13 +82,6 @@ static void drop_default_escape(struct binder *binder, struct expr *like)
         };
 }
 
-static bool is_no_column(void *context, struct expr *expr, enum clause clause)
-{
-    (void)context;
-    (void)clause;
-    return expr->kind != EXPR_COLUMN;
-}
-
 /* Or none, under a LIMIT. */
 static bool is_one_value(const struct query *query)
 {
@@ -96,12 +89,11 @@ static bool is_one_value(const struct query *query)
            query->where == NULL && query->group_by == NULL && query->having == NULL;
 }
 
-/* MariaDB 10.11 replaces `(SELECT column + 1)` by its item. In a prepared statement it then fails
- * or crashes, if the column is of a derived table, as those of guarded tables are. */
+/* MariaDB 10.11 replaces `(SELECT column + 1)` by its item, and `x IN (SELECT 1)` by `x = 1`. A
+ * prepared statement may then fail, or crash the server. A condition keeps the subquery. */
 static void prevent_folding(struct binder *binder, struct query *query)
 {
-    if (!is_one_value(query) ||
-        visit_expr(query->items->expr, CLAUSE_SELECT, &(struct visitor){ .expr = is_no_column }))
+    if (!is_one_value(query))
         return;
     query->where = CHECK_NEW(binder->check, struct expr);
     if (query->where != NULL)

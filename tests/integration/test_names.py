@@ -199,6 +199,11 @@ def test_a_prepared_subquery_without_tables_leaves_the_server_running(worlds, te
     assert got == [value and int(value) for value, in worlds.expected(sql).rows]
 
 
+def test_a_prepared_test_of_an_alias_leaves_the_server_running(worlds):
+    sql = "SELECT DISTINCT count(*) OVER (ORDER BY b) d FROM t ORDER BY d NOT IN (SELECT 2), 1"
+    assert worlds.gated.query_prepared(sql).rows == [(2,), (1,), (3,), (4,)]
+
+
 def test_a_column_tells_where_it_comes_from(worlds):
     sql = "SELECT k.B AS x, a + 1 FROM t k"
     assert [column[1:5] for column in worlds.gated.query(sql).columns] == [
