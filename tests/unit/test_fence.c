@@ -36,11 +36,11 @@ static void test_ordinary_queries_are_not_fenced(void **state)
         "SELECT id FROM o WHERE TIMESTAMPDIFF(DAY, made, NOW()) < 7 OR CAST(made AS DATE) = ?",
         "SELECT DATE_FORMAT(made, '%Y-%m'), SUM(total * n), AVG(n) FROM o WHERE id > 9 GROUP BY 1",
         "SELECT n, RANK() OVER (ORDER BY total), SUM(ratio) OVER () FROM o WHERE n > 1",
-        "SELECT c.name, COUNT(*), ROUND(SUM(total), 2) FROM c JOIN o ON o.c = c.id WHERE city = 4"
-        " GROUP BY c.name HAVING COUNT(*) > 1 ORDER BY 3 DESC LIMIT 5",
+        ("SELECT c.name, COUNT(*), ROUND(SUM(total), 2) FROM c JOIN o ON o.c = c.id WHERE city = 4"
+         " GROUP BY c.name HAVING COUNT(*) > 1 ORDER BY 3 DESC LIMIT 5"),
         "SELECT c.name FROM c LEFT JOIN o ON o.c = c.id WHERE o.id IS NULL",
-        "WITH t AS (SELECT c, SUM(total) AS s FROM o GROUP BY c) SELECT name, s FROM c, t"
-        " WHERE t.c = c.id AND s > 100",
+        ("WITH t AS (SELECT c, SUM(total) AS s FROM o GROUP BY c) SELECT name, s FROM c, t"
+         " WHERE t.c = c.id AND s > 100"),
         "SELECT id FROM o WHERE n = 1 UNION SELECT id FROM c ORDER BY 1",
         "SELECT d.id FROM d JOIN o ON o.id = d.o WHERE o.n = 3",
         "SELECT SUM(total) FROM o WHERE n > 1 AND c IN (SELECT id FROM c WHERE city = 4)",
