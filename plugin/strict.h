@@ -6,6 +6,6 @@
 #include "plugin/syntax/tree.h"
 
 /* Runs before the binder, which leaves no `*` or USING to see. */
-MUST_CHECK bool check_strict(struct check *check, struct query *query);
+NEVER_INLINE MUST_CHECK bool check_strict(struct check *check, struct query *query);
 
 #endif

@@ -136,19 +136,20 @@ struct with {
     const struct cte *end;      /* the first of its CTEs that is out of sight */
     const struct cte *defining; /* the one whose body is being bound, or NULL */
 };
-bool bind_ctes(struct binder *binder, struct with *with);
+NEVER_INLINE bool bind_ctes(struct binder *binder, struct with *with);
 /* MariaDB sorts a set that is a CTE by the names in its list, if it has one. */
 void label_as_cte(const struct binder *binder, struct query *set);
 /* Makes `source` a SOURCE_CTE if it names one. False after an error. */
 bool bind_cte_reference(struct binder *binder, struct source *source);
 /* After the query: drops the CTEs that were not bound, and counts the others that it did not read.
  */
-bool settle_unread_ctes(struct binder *binder, struct query *query);
+NEVER_INLINE bool settle_unread_ctes(struct binder *binder, struct query *query);
 
 /* from.c */
 bool bind_from(struct binder *binder, struct scope *scope);
 /* SQLite reads ON as part of WHERE, so there it is bound after the select list. */
-bool bind_late_conditions(struct binder *binder, struct scope *scope, struct source *tree);
+NEVER_INLINE bool bind_late_conditions(struct binder *binder, struct scope *scope,
+                                       struct source *tree);
 bool adopt_table(struct binder *binder, struct source *source, const struct directory_table *table);
 struct source *first_leaf(struct source *tree);
 /* The leaf after the last one of `tree`. */
@@ -174,7 +175,7 @@ void set_bare_column(struct expr *expr, const struct column *column);
 void replace_expr(struct expr *expr, const struct expr *value);
 
 /* join.c */
-bool merge_columns(struct binder *binder, struct source *join);
+NEVER_INLINE bool merge_columns(struct binder *binder, struct source *join);
 bool expand_stars(struct binder *binder, struct query *query);
 
 /* items.c */
@@ -201,15 +202,16 @@ void label_item(struct binder *binder, struct item *item);
 /* After: some columns are labelled as they were declared. */
 void relabel_item(struct binder *binder, struct item *item);
 /* Of an EXPR_COLUMN that has this name in its source. */
-struct rg_text sqlite_label(struct binder *binder, const struct expr *column, struct rg_text name);
+NEVER_INLINE struct rg_text sqlite_label(struct binder *binder, const struct expr *column,
+                                         struct rg_text name);
 void label_value(struct binder *binder, struct item *item);
 /* As MariaDB does in a CTE, where a label is no valid name for a column. */
 void relabel_invalid_names(struct binder *binder, struct query *query);
 /* Whether MariaDB or MySQL merges the source into the query that reads it. */
 bool is_merged(const struct binder *binder, const struct source *source);
 /* Gives the items the names that they have as columns of a table: `names`, if there are any. */
-bool expose_items(struct binder *binder, struct query *query, const struct item *names,
-                  uint32_t start);
+NEVER_INLINE bool expose_items(struct binder *binder, struct query *query, const struct item *names,
+                               uint32_t start);
 
 /* expr.c */
 bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr);
@@ -219,16 +221,16 @@ bool bind_call(struct binder *binder, struct scope *scope, struct expr *call, bo
 void keep_from_being_positions(struct expr *phrase);
 
 /* windows.c */
-bool bind_over(struct binder *binder, struct scope *scope, struct expr *over);
-bool bind_window(struct binder *binder, struct scope *scope, struct expr *window);
+NEVER_INLINE bool bind_over(struct binder *binder, struct scope *scope, struct expr *over);
+NEVER_INLINE bool bind_window(struct binder *binder, struct scope *scope, struct expr *window);
 /* After the select list: the windows that stand in it. */
-bool bind_late_windows(struct binder *binder, struct scope *scope);
+NEVER_INLINE bool bind_late_windows(struct binder *binder, struct scope *scope);
 
 /* resolve.c */
 bool resolve_name(struct binder *binder, struct scope *scope, struct expr *expr);
 /* On SQLite, TRUE and FALSE are names if anything has them. Takes a literal, or IS TRUE or FALSE.
  */
-bool resolve_truth(struct binder *binder, struct scope *scope, struct expr *expr);
+NEVER_INLINE bool resolve_truth(struct binder *binder, struct scope *scope, struct expr *expr);
 /* MySQL sees through a merged table, whose column may turn out to be an expression. */
 bool is_plain_column(const struct binder *binder, const struct expr *expr);
 /* A bare name among the select items, by their labels. Sets `found` if FOUND. */
@@ -261,19 +263,19 @@ bool match_with_item(struct binder *binder, const struct scope *scope, struct ex
 bool describe_statement(struct check *check, const struct query *query);
 
 /* errors.c: each returns false. A hint draws only on what is visible. */
-bool fail_no_table(struct binder *binder, const struct source *source);
-bool fail_no_column(struct binder *binder, const struct scope *scope, const struct expr *expr);
-bool fail_ambiguous(struct binder *binder, const struct scope *scope, const struct expr *expr);
+COLD bool fail_no_table(struct binder *binder, const struct source *source);
+COLD bool fail_no_column(struct binder *binder, const struct scope *scope, const struct expr *expr);
+COLD bool fail_ambiguous(struct binder *binder, const struct scope *scope, const struct expr *expr);
 /* An error that the server would give too, under its number there. */
-bool fail_invalid(struct binder *binder, uint32_t offset, uint16_t number, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+COLD bool fail_invalid(struct binder *binder, uint32_t offset, uint16_t number, const char *format,
+                       ...) PRINTF_LIKE(4, 5);
 
 /* limits.c: each is false, with an error, past its limit. */
 bool count_references(struct binder *binder, size_t count, uint32_t offset);
 bool count_expansion(struct binder *binder, size_t nodes, uint32_t offset);
 /* For an expression that has been bound: what the server writes out in its place, if anything. */
 bool count_copy(struct binder *binder, const struct expr *expr);
-bool fail_too_many_steps(struct binder *binder);
+COLD bool fail_too_many_steps(struct binder *binder);
 
 static inline bool count_step(struct binder *binder)
 {

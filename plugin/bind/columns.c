@@ -59,8 +59,8 @@ bool source_has_name(struct binder *binder, const struct source *source,
            (qualifier->schema.data == NULL || same_name(binder, rule, schema, qualifier->schema));
 }
 
-static bool find_among_items(struct binder *binder, struct source *source, struct rg_text name,
-                             struct column *found)
+static NEVER_INLINE bool find_among_items(struct binder *binder, struct source *source,
+                                          struct rg_text name, struct column *found)
 {
     struct item_search search = source->kind == SOURCE_FUNCTION
                                     ? (struct item_search){ .unlisted = source->columns }

@@ -64,8 +64,8 @@ bool adopt_table(struct binder *binder, struct source *source, const struct dire
 }
 
 /* The servers also take the start of a name, if only one index has it. */
-static const char *find_index(struct binder *binder, const struct rg_table *table,
-                              struct rg_text wanted)
+static NEVER_INLINE const char *find_index(struct binder *binder, const struct rg_table *table,
+                                           struct rg_text wanted)
 {
     const char *started = NULL;
     size_t started_count = 0;
@@ -151,7 +151,8 @@ static bool bind_table(struct binder *binder, struct source *source)
     return adopt_table(binder, source, table) && bind_hints(binder, source);
 }
 
-static bool bind_derived(struct binder *binder, struct scope *scope, struct source *source)
+static NEVER_INLINE bool bind_derived(struct binder *binder, struct scope *scope,
+                                      struct source *source)
 {
     struct scope *outer = binder->dialect == RG_MARIADB ? NULL : scope->outer;
 
@@ -162,7 +163,8 @@ static bool bind_derived(struct binder *binder, struct scope *scope, struct sour
     return true;
 }
 
-static bool bind_function(struct binder *binder, struct scope *scope, struct source *source)
+static NEVER_INLINE bool bind_function(struct binder *binder, struct scope *scope,
+                                       struct source *source)
 {
     uint32_t count = 0;
 

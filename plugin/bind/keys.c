@@ -195,7 +195,8 @@ static struct item *find_in_arms(struct binder *binder, const struct query *set,
     return NULL;
 }
 
-static bool bind_sqlite_set_key(struct binder *binder, struct query *set, struct expr *key)
+static NEVER_INLINE bool bind_sqlite_set_key(struct binder *binder, struct query *set,
+                                             struct expr *key)
 {
     const struct item *item = find_in_arms(binder, set, key);
 

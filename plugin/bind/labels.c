@@ -95,8 +95,8 @@ static struct rg_text read_as_latin1(struct binder *binder, struct rg_text bytes
 }
 
 /* The label is the string's bytes, read in the character set of its `prefix`. */
-static struct rg_text string_label(struct binder *binder, const struct item *item,
-                                   struct rg_text prefix, struct rg_text bytes)
+static NEVER_INLINE struct rg_text string_label(struct binder *binder, const struct item *item,
+                                                struct rg_text prefix, struct rg_text bytes)
 {
     if (prefix.len == 0 || text_equal(prefix, TEXT("_utf8mb4")))
         return bytes;
@@ -119,7 +119,7 @@ static struct rg_text string_label(struct binder *binder, const struct item *ite
 }
 
 /* The value of its first argument, as text. */
-static struct rg_text name_const_label(struct binder *binder, const struct item *item)
+static NEVER_INLINE struct rg_text name_const_label(struct binder *binder, const struct item *item)
 {
     const struct expr *name = item->expr->args;
     uint64_t number;
@@ -165,7 +165,7 @@ static struct rg_text server_label(struct binder *binder, const struct item *ite
     return typed_text(binder, item->start, item->end);
 }
 
-static struct rg_text sqlite_name(const struct binder *binder, const struct item *item)
+static NEVER_INLINE struct rg_text sqlite_name(const struct binder *binder, const struct item *item)
 {
     const struct expr *expr = item->expr;
 

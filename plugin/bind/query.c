@@ -65,7 +65,7 @@ static bool bind_select(struct binder *binder, struct scope *scope)
            bind_clause(binder, scope, CLAUSE_WINDOW, query->windows);
 }
 
-static bool bind_values(struct binder *binder, struct scope *scope)
+static NEVER_INLINE bool bind_values(struct binder *binder, struct scope *scope)
 {
     struct query *query = scope->query;
     struct item **end = &query->items;

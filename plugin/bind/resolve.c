@@ -194,8 +194,10 @@ static enum lookup_result find_item_from(struct binder *binder, const struct sco
 }
 
 /* A column that is grouped by goes before a select item of the same name. */
-static enum lookup_result resolve_in_select_list(struct binder *binder, const struct scope *origin,
-                                                 struct scope *scope, struct expr *expr)
+static NEVER_INLINE enum lookup_result resolve_in_select_list(struct binder *binder,
+                                                              const struct scope *origin,
+                                                              struct scope *scope,
+                                                              struct expr *expr)
 {
     bool has_columns = binder->dialect != RG_SQLITE && scope->query->kind == QUERY_SELECT;
     enum lookup_result result = NOT_FOUND;

@@ -13,6 +13,6 @@
 #include "plugin/syntax/tree.h"
 
 /* Refuses what a mask would make wrong, and plans each reference. May add sort keys to `query`. */
-MUST_CHECK bool guard_query(struct check *check, struct query *query);
+NEVER_INLINE MUST_CHECK bool guard_query(struct check *check, struct query *query);
 
 #endif

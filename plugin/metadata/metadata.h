@@ -12,10 +12,10 @@ MUST_CHECK bool metadata_choose_dialect(struct parser *parser);
 typedef bool query_checker(struct check *check, struct query *query, const char *explain);
 /* Reads SHOW, DESCRIBE and EXPLAIN. Returns false, having read nothing, for any other statement.
  * Errors are in `check->failed`. */
-bool metadata_parse(struct parser *parser, query_checker *check_query);
+NEVER_INLINE bool metadata_parse(struct parser *parser, query_checker *check_query);
 
 /* Prints a bound query that `reads_metadata` as RG_KIND_METADATA, or refuses it. Changes the tree.
  */
-MUST_CHECK bool metadata_print_query(struct check *check, struct query *query);
+NEVER_INLINE MUST_CHECK bool metadata_print_query(struct check *check, struct query *query);
 
 #endif

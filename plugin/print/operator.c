@@ -124,7 +124,7 @@ static void print_infix(struct printer *printer, const struct expr *expr)
 }
 
 /* SQLite makes a chain of AND or OR as deep as it is long, and refuses a depth of 1,000. */
-static void print_sqlite_chain(struct printer *printer, const struct expr *chain)
+static NEVER_INLINE void print_sqlite_chain(struct printer *printer, const struct expr *chain)
 {
     enum {
         GROUP_SIZE = 128
@@ -167,7 +167,7 @@ static void print_predicate(struct printer *printer, const struct expr *expr)
     }
 }
 
-static void print_match(struct printer *printer, const struct expr *expr)
+static NEVER_INLINE void print_match(struct printer *printer, const struct expr *expr)
 {
     const struct expr *operand = expr->args;
 
@@ -213,7 +213,7 @@ static bool print_as_call(struct printer *printer, const struct expr *expr)
 }
 
 /* To SQLite, TRUE and FALSE are names that a hidden column might have. */
-static bool print_with_sqlite_is(struct printer *printer, const struct expr *expr)
+static NEVER_INLINE bool print_with_sqlite_is(struct printer *printer, const struct expr *expr)
 {
     const char *is = (expr->flags & EXPR_NEGATED) != 0 ? " IS NOT " : " IS ";
 

@@ -28,7 +28,7 @@ void print_unique_name(struct printer *printer, const struct item *item);
 
 /* expr.c */
 void print_list(struct printer *printer, const struct expr *list);
-void print_window(struct printer *printer, const struct expr *window);
+NEVER_INLINE void print_window(struct printer *printer, const struct expr *window);
 void print_direction(struct printer *printer, const struct expr *key);
 
 /* operator.c */
@@ -38,7 +38,7 @@ void print_operator(struct printer *printer, const struct expr *expr);
 void print_source(struct printer *printer, const struct source *source);
 
 /* guarded.c: the whole reference to a table that has a guard, with its alias. */
-void print_guarded(struct printer *printer, const struct source *source);
+NEVER_INLINE void print_guarded(struct printer *printer, const struct source *source);
 
 /* mask.c: the column is qualified by the name of its `table`. */
 void print_masked(struct printer *printer, const struct rg_table *table,

@@ -39,7 +39,7 @@ void print_operand(struct printer *printer, const struct expr *expr);
 
 /* Without parentheses. Its columns get the names that print_item_name writes, so that it can be a
  * derived table. */
-void print_query(struct printer *printer, const struct query *query);
+NEVER_INLINE void print_query(struct printer *printer, const struct query *query);
 void print_item_name(struct printer *printer, const struct item *item);
 
 /* `schema`.`table` */
@@ -47,7 +47,7 @@ void print_table_name(struct printer *printer, const struct rg_table *table);
 /* The name that qualifies the source's columns. */
 void print_source_alias(struct printer *printer, const struct source *source);
 /* With a space before each. */
-void print_index_hints(struct printer *printer, const struct index_hint *hints);
+NEVER_INLINE void print_index_hints(struct printer *printer, const struct index_hint *hints);
 
 /* The whole statement: `prefix` (such as "EXPLAIN "), the query with its LIMIT brought under
  * `max_rows` + 1, and our comment. Sets the statement's `sql`, `shown_sql` and `parameters`. */

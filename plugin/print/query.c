@@ -145,7 +145,7 @@ static ALWAYS_INLINE void print_keys(struct printer *printer, const char *words,
 }
 
 /* The plan of a guarded statement is not the agent's to choose. */
-static void print_plan_words(struct printer *printer, const struct query *query)
+static NEVER_INLINE void print_plan_words(struct printer *printer, const struct query *query)
 {
     if (printer->flavor == RG_SQLITE || printer->check->reads_guarded)
         return;
@@ -197,7 +197,8 @@ static void print_select(struct printer *printer, const struct query *query,
 }
 
 /* SQLite takes no ORDER BY or LIMIT after VALUES. */
-static void print_values(struct printer *printer, const struct query *query, bool is_followed)
+static NEVER_INLINE void print_values(struct printer *printer, const struct query *query,
+                                      bool is_followed)
 {
     bool is_wrapped = is_followed && printer->flavor == RG_SQLITE;
 
@@ -316,7 +317,7 @@ static void print_definition(struct printer *printer, const struct cte *cte)
     }
 }
 
-static void print_ctes(struct printer *printer, const struct query *query)
+static NEVER_INLINE void print_ctes(struct printer *printer, const struct query *query)
 {
     print_sql(printer, query->recursive ? "WITH RECURSIVE " : "WITH ");
     for (const struct cte *cte = query->ctes; cte != NULL; cte = cte->next) {

@@ -9,10 +9,10 @@ typedef bool statement_checker(struct parser *parser);
 
 /* Reads SET, USE, transaction control, KILL, and SHOW WARNINGS, VARIABLES and STATUS. Returns
  * false, having read nothing, for any other statement. Errors are in `check->failed`. */
-bool session_parse(struct parser *parser, statement_checker *check_statement);
+NEVER_INLINE bool session_parse(struct parser *parser, statement_checker *check_statement);
 
 /* Replaces a variable, or a call such as USER(), by its value. */
-MUST_CHECK bool session_resolve(struct check *check, struct expr *expr);
+NEVER_INLINE MUST_CHECK bool session_resolve(struct check *check, struct expr *expr);
 
 /* Makes a bound query RG_KIND_VALUES if it selects nothing but session values. */
 bool session_answer(struct check *check, const struct query *query);

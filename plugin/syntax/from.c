@@ -79,7 +79,7 @@ static struct index_hint *read_index_hints(struct parser *parser)
     return hints;
 }
 
-static struct index_hint *read_sqlite_index_hint(struct parser *parser)
+static NEVER_INLINE struct index_hint *read_sqlite_index_hint(struct parser *parser)
 {
     bool named = parser_accept_words(parser, "INDEXED BY");
 
@@ -192,7 +192,8 @@ static struct source *read_inside_parentheses(struct parser *parser, uint32_t st
     return read_table_list(parser, first);
 }
 
-static struct source *read_parenthesized_factor(struct parser *parser, bool may_lack_alias)
+static NEVER_INLINE struct source *read_parenthesized_factor(struct parser *parser,
+                                                             bool may_lack_alias)
 {
     struct source *source = read_inside_parentheses(parser, parser_take(parser)->start);
 
@@ -214,7 +215,7 @@ static struct source *read_parenthesized_factor(struct parser *parser, bool may_
 }
 
 /* ODBC's {oj a LEFT JOIN b ON ...} */
-static struct source *read_braced_join(struct parser *parser)
+static NEVER_INLINE struct source *read_braced_join(struct parser *parser)
 {
     parser_take(parser);
     parser_expect_words(parser, "OJ");
@@ -226,7 +227,7 @@ static struct source *read_braced_join(struct parser *parser)
     return source;
 }
 
-static struct source *read_lateral(struct parser *parser)
+static NEVER_INLINE struct source *read_lateral(struct parser *parser)
 {
     uint32_t start = parser_take(parser)->start;
 

@@ -156,9 +156,9 @@ struct expr *read_level(struct parser *parser, enum level level);
 /* The same, when its first operand, which began at `start`, has been read. */
 struct expr *read_operators(struct parser *parser, struct expr *left, uint32_t start,
                             enum level level);
-struct expr *read_prefixed(struct parser *parser);
+NEVER_INLINE struct expr *read_prefixed(struct parser *parser);
 /* INTERVAL 1 DAY; or, if `or_call`, the function INTERVAL(n, a, b). */
-struct expr *read_interval(struct parser *parser, bool or_call);
+NEVER_INLINE struct expr *read_interval(struct parser *parser, bool or_call);
 /* An expression that starts with INTERVAL. */
 struct expr *read_interval_first(struct parser *parser);
 
@@ -201,7 +201,7 @@ struct rg_text read_column_type(struct parser *parser);
 /* A size, a sign, a character set and the like, after `type`. */
 struct rg_text read_type_attributes(struct parser *parser, struct rg_text type);
 struct rg_text read_charset(struct parser *parser);
-struct rg_text read_collation(struct parser *parser);
+NEVER_INLINE struct rg_text read_collation(struct parser *parser);
 struct rg_text read_time_unit(struct parser *parser);
 /* (10) or (10,2), after `text`; or `text` alone. */
 struct rg_text read_size(struct parser *parser, struct rg_text text);
@@ -221,9 +221,9 @@ void add_arguments(struct draft *call);
 /* ON EMPTY and ON ERROR, with what they answer. */
 void add_json_fallbacks(struct draft *call);
 /* After OVER. */
-struct expr *read_over(struct parser *parser, struct expr *call);
+NEVER_INLINE struct expr *read_over(struct parser *parser, struct expr *call);
 bool at_window_clause(const struct parser *parser);
-struct expr *read_window_clause(struct parser *parser);
+NEVER_INLINE struct expr *read_window_clause(struct parser *parser);
 
 /* query.c, from.c and table_functions.c */
 
@@ -232,16 +232,16 @@ struct query *read_query(struct parser *parser);
 bool at_bare_query(const struct parser *parser);
 /* Whether what follows a query in parentheses makes it part of a larger one. */
 bool at_query_tail(const struct parser *parser);
-struct query *read_query_tail(struct parser *parser, struct query *first);
+NEVER_INLINE struct query *read_query_tail(struct parser *parser, struct query *first);
 /* SELECT * FROM the table at the cursor. */
-struct query *read_whole_table(struct parser *parser);
-struct item *read_names_in_parentheses(struct parser *parser);
+NEVER_INLINE struct query *read_whole_table(struct parser *parser);
+NEVER_INLINE struct item *read_names_in_parentheses(struct parser *parser);
 /* With or without AS. Absent if there is none. */
 struct rg_text read_alias(struct parser *parser, bool may_be_string);
 /* After FROM. NULL for DUAL alone. */
 struct source *read_from(struct parser *parser);
 /* A table's or a table function's name, without an alias. */
 struct source *read_table(struct parser *parser);
-void read_table_function(struct parser *parser, struct source *source);
+NEVER_INLINE void read_table_function(struct parser *parser, struct source *source);
 
 #endif

@@ -124,7 +124,7 @@ static void skip_block_comment(struct lexer *lexer)
 }
 
 /* False if there is none at the cursor. */
-static bool skip_comment(struct lexer *lexer)
+static NEVER_INLINE bool skip_comment(struct lexer *lexer)
 {
     unsigned char first = byte_at(lexer, lexer->at);
     unsigned char second = byte_at(lexer, lexer->at + 1);
@@ -190,7 +190,7 @@ static enum token_type scan_quoted_digits(struct lexer *lexer, enum token_type t
 }
 
 /* One letter, and a quote after it. TOKEN_WORD if that letter begins no literal. */
-static enum token_type scan_lettered_literal(struct lexer *lexer)
+static NEVER_INLINE enum token_type scan_lettered_literal(struct lexer *lexer)
 {
     char letter = ascii_lower(lexer->text[lexer->at]);
 
@@ -250,7 +250,7 @@ static size_t skip_radix_number(const struct lexer *lexer)
 }
 
 /* From a digit, or from a point before one. On the servers a name may begin with digits too. */
-static enum token_type scan_number(struct lexer *lexer, enum token_type touching)
+static NEVER_INLINE enum token_type scan_number(struct lexer *lexer, enum token_type touching)
 {
     size_t start = lexer->at;
 

@@ -105,14 +105,14 @@ struct rg_text parse_name_or_string(struct parser *parser);
 /* Errors at the current token. They return false. `expected` reads as in "expected a table name".
  */
 COLD bool parser_unexpected(struct parser *parser, const char *expected);
-bool parser_fail(struct parser *parser, enum rg_code code, const char *format, ...)
+COLD bool parser_fail(struct parser *parser, enum rg_code code, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
 /* At a token that begins no query, where one should be. */
-bool refuse_statement(struct parser *parser);
+COLD bool refuse_statement(struct parser *parser);
 /* After any pass has failed: points out what an editor or a web page put in place of ASCII, since
  * the servers read all of that as part of a name. */
-void advise_on_look_alikes(const struct parser *parser);
+COLD void advise_on_look_alikes(const struct parser *parser);
 
 bool parser_at_query(const struct parser *parser);
 struct query *parse_query(struct parser *parser);

@@ -172,7 +172,7 @@ static void read_plan_word(struct parser *parser, struct query *query)
 }
 
 /* Hints are dropped, so one that would change the result is refused. */
-static void check_hints(struct parser *parser)
+static NEVER_INLINE void check_hints(struct parser *parser)
 {
     static const char *const variables[] = {
         "div_precision_increment",
@@ -268,7 +268,7 @@ static struct expr *read_values_row(struct parser *parser)
     return draft_end(&row);
 }
 
-static struct query *read_values(struct parser *parser)
+static NEVER_INLINE struct query *read_values(struct parser *parser)
 {
     struct query *query = new_query(parser, QUERY_VALUES, parser_take(parser)->start);
 
@@ -363,7 +363,7 @@ static void expect_rows(struct parser *parser)
 }
 
 /* MariaDB's OFFSET 1 ROWS FETCH FIRST 2 ROWS ONLY */
-static void read_standard_limit(struct parser *parser, struct query *query)
+static NEVER_INLINE void read_standard_limit(struct parser *parser, struct query *query)
 {
     if (parser_accept(parser, KEYWORD_OFFSET)) {
         query->offset = read_row_count(parser);
@@ -467,7 +467,7 @@ static struct query *read_query_body(struct parser *parser)
     return read_order_and_limit(parser, read_further_arms(parser, read_arm(parser)));
 }
 
-static struct query *read_with(struct parser *parser)
+static NEVER_INLINE struct query *read_with(struct parser *parser)
 {
     uint32_t start = parser_take(parser)->start;
     bool recursive = parser_accept_words(parser, "RECURSIVE");
