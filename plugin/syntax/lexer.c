@@ -9,6 +9,7 @@
 enum {
     FIRST_TOKEN_COUNT = 64,
     SIGHT = 16, /* how far scan_common looks ahead */
+    LONGEST_COPIED_WHOLE = 2048,
     COMMON_SPACE = TOKEN_TYPE_COUNT,
 };
 
@@ -20,6 +21,7 @@ struct lexer {
     enum rg_flavor dialect;
     const char *text;
     size_t len;
+    size_t in_sight; /* from each offset before this one, SIGHT bytes can be read */
     size_t at;
     enum token_type touching;
     uint8_t flags; /* of the token that is being read */
@@ -467,40 +469,36 @@ static ALWAYS_INLINE size_t measure_common(const struct lexer *lexer, const unsi
            (meaning->type != TOKEN_DOT || !is_digit(bytes[1]));
 }
 
-/* Cuts common tokens that begin before the offset `limit`, while there is room. `bytes` are those
- * at the cursor, and SIGHT of them can be read at each such token, so no other bound is tested.
- * Returns the place of the next token. */
-static NEVER_INLINE struct token *scan_common(struct lexer *lexer, const unsigned char *bytes,
-                                              size_t limit, struct token *token,
+/* Cuts common tokens, while there is room and SIGHT bytes can be read, so that no other bound need
+ * be tested. Returns the place of the next token. */
+static NEVER_INLINE struct token *scan_common(struct lexer *lexer, struct token *token,
                                               const struct token *end)
 {
+    const unsigned char *text = (const unsigned char *)lexer->text;
+    size_t limit = lexer->in_sight;
     enum token_type touching = lexer->touching;
     size_t at = lexer->at;
 
-    while (at < limit) {
-        struct meaning meaning = { common_starts[bytes[0]], 0 };
+    while (at < limit && token != end) {
+        struct meaning meaning = { common_starts[text[at]], 0 };
 
         if (meaning.type == COMMON_SPACE) {
             touching = TOKEN_END;
             at++;
-            bytes++;
             continue;
         }
 
-        size_t len = measure_common(lexer, bytes, touching, &meaning);
+        size_t len = measure_common(lexer, text + at, touching, &meaning);
         if (len == 0)
             break;
-        *token = (struct token){ (uint32_t)at, (uint32_t)(at + len), meaning.type, meaning.flags };
+        *token++ =
+            (struct token){ (uint32_t)at, (uint32_t)(at + len), meaning.type, meaning.flags };
         touching = meaning.type;
         at += len;
-        bytes += len;
-        if (bytes[0] == ' ') {
+        if (text[at] == ' ') {
             touching = TOKEN_END;
             at++;
-            bytes++;
         }
-        if (++token == end)
-            break;
     }
     lexer->at = at;
     lexer->touching = touching;
@@ -512,19 +510,11 @@ static void scan_tokens(struct lexer *lexer)
     struct buffer *tokens = &lexer->check->workspace->tokens;
     struct token *token = NULL;
     struct token *end = NULL;
-    /* The last bytes are read from a copy, which has zeros after them. */
-    size_t tail_start = lexer->len > SIGHT ? lexer->len - SIGHT : 0;
-    unsigned char tail[2 * SIGHT] = { 0 };
 
-    memcpy(tail, lexer->text + tail_start, lexer->len - tail_start);
     for (;;) {
         if (token == end && (token = make_room(lexer, token, &end)) == NULL)
             return;
-        if (lexer->at < tail_start)
-            token = scan_common(lexer, (const unsigned char *)lexer->text + lexer->at, tail_start,
-                                token, end);
-        if (lexer->at >= tail_start && token != end)
-            token = scan_common(lexer, tail + (lexer->at - tail_start), lexer->len, token, end);
+        token = scan_common(lexer, token, end);
         if (token == end)
             continue;
         scan_any(lexer, token);
@@ -534,31 +524,47 @@ static void scan_tokens(struct lexer *lexer)
     tokens->len = (size_t)((char *)token - tokens->data);
 }
 
-bool lex_statement(struct check *check)
+/* Our copy has zeros after it. NULL if out of memory. */
+static const char *copy_of(struct check *check, struct rg_text text)
+{
+    char *copy = check_alloc(check, text.len + SIGHT);
+
+    return copy != NULL ? memcpy(copy, text.data, text.len) : NULL;
+}
+
+struct rg_text lex_statement(struct check *check)
 {
     struct rg_statement *statement = check->statement;
+    struct rg_text sent = check->text;
+    /* A long text may hold many statements, and is copied only up to the end of the first. */
+    bool is_short = sent.len <= LONGEST_COPIED_WHOLE;
     struct lexer lexer = {
         .check = check,
         .vocabulary = check->policy->vocabulary,
         .dialect = check->dialect,
-        .text = check->text.data,
-        .len = check->text.len,
+        .text = is_short ? copy_of(check, sent) : sent.data,
+        .len = sent.len,
+        .in_sight = is_short ? sent.len : sent.len - SIGHT,
         .touching = TOKEN_STRAY,
         .sqlite = check->dialect == RG_SQLITE,
     };
 
-    if (lexer.len >= strlen(BYTE_ORDER_MARK) &&
-        memcmp(lexer.text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    if (lexer.text == NULL)
+        return text_of(NULL);
+    if (text_starts_with(sent, TEXT(BYTE_ORDER_MARK)))
         lexer.at = strlen(BYTE_ORDER_MARK);
     statement->placeholder_count = 0;
     scan_tokens(&lexer);
-    statement->source = (struct rg_text){ lexer.text, lexer.at };
+    statement->source = (struct rg_text){ sent.data, lexer.at };
 
     /* A comment after the `;` belongs to the next statement, if there is one. */
     size_t rest = lexer.at;
     while (!check->failed && skip_blanks(&lexer) == ';' && lexer.at < lexer.len)
         rest = ++lexer.at;
     rest = lexer.at < lexer.len ? skip(&lexer, rest, is_space) : lexer.len;
-    statement->rest = (struct rg_text){ lexer.text + rest, lexer.len - rest };
-    return !check->failed;
+    statement->rest = (struct rg_text){ sent.data + rest, lexer.len - rest };
+    if (check->failed)
+        return text_of(NULL);
+    return (struct rg_text){ is_short ? lexer.text : copy_of(check, statement->source),
+                             statement->source.len };
 }

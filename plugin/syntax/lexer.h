@@ -6,8 +6,9 @@
 #include "plugin/vocabulary/token.h"
 
 /* Fills the workspace's `tokens` with the first statement of `check->text`, which ends in
- * TOKEN_END. Sets the statement's `source`, `rest` and `placeholder_count`. */
-MUST_CHECK bool lex_statement(struct check *check);
+ * TOKEN_END. Sets the statement's `source`, `rest` and `placeholder_count`. Returns our own copy
+ * of `source`; absent after an error. */
+MUST_CHECK struct rg_text lex_statement(struct check *check);
 
 /* Whether a backslash escapes the next character of a string. */
 static inline bool strings_have_escapes(const struct check *check)

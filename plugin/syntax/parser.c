@@ -44,7 +44,9 @@ bool parser_start(struct parser *parser, struct check *check)
     if (check->text.len > RG_MAX_SQL_BYTES)
         return check_fail(check, NO_OFFSET, RG_TOO_COMPLEX,
                           "the statement is longer than %zu bytes", RG_MAX_SQL_BYTES);
-    if (!lex_statement(check))
+
+    struct rg_text copy = lex_statement(check);
+    if (copy.data == NULL)
         return false;
     parser->token = (const struct token *)tokens->data;
     parser->last = parser->token + tokens->len / sizeof(struct token) - 1;
@@ -54,13 +56,10 @@ bool parser_start(struct parser *parser, struct check *check)
         return false;
     }
     if (statement->rest.len > 0 && !check->request->allow_multiple)
-        return parser_refuse(parser, (uint32_t)(statement->rest.data - check->text.data),
+        return parser_refuse(parser, (uint32_t)(statement->rest.data - statement->source.data),
                              RG_REFUSED, "send each statement by itself",
                              "only SELECT statements allowed, and one at a time");
 
-    struct rg_text copy = arena_text(check->arena, statement->source);
-    if (copy.data == NULL)
-        return check_out_of_memory(check);
     check->text = copy;
     parser->has_bytes = !utf8_is_valid(copy);
     return !parser->has_bytes || only_strings_have_bytes(parser);
