@@ -182,6 +182,7 @@ static void deliver_columns(struct exchange *exchange)
 
 static enum progress on_prepare_reply(struct exchange *exchange, struct rg_text payload)
 {
+    const struct job *job = exchange->job;
     struct reader fields = reader_of(payload);
     uint64_t mark = reader_uint(&fields, 1);
     uint32_t id = (uint32_t)reader_uint(&fields, 4);
@@ -192,14 +193,15 @@ static enum progress on_prepare_reply(struct exchange *exchange, struct rg_text 
         return PROGRESS_BROKEN;
     exchange->awaited =
         parameter_count > 0 ? AWAIT_PARAMETER_DEFINITIONS : AWAIT_COLUMN_DEFINITIONS;
-    if (exchange->job->kind == JOB_DESCRIBE) {
+    if (job->kind == JOB_RUN && parameter_count != job->parameter_count)
+        return PROGRESS_BROKEN;
+    /* What a client has had described, it is about to run. One handle is enough for that. */
+    if (job->kind == JOB_DESCRIBE && handles_find(&exchange->handles, job) != NULL) {
         write_statement_close(&exchange->output, id);
         return PROGRESS_WAITING;
     }
-    exchange->handle = handles_add(&exchange->handles, exchange->job, id);
-    return exchange->handle != NULL && parameter_count == exchange->job->parameter_count
-               ? PROGRESS_WAITING
-               : PROGRESS_BROKEN;
+    exchange->handle = handles_add(&exchange->handles, job->sql, id, parameter_count);
+    return exchange->handle != NULL ? PROGRESS_WAITING : PROGRESS_BROKEN;
 }
 
 static enum progress on_column_count(struct exchange *exchange, struct rg_text payload)

@@ -23,15 +23,23 @@ static char type_key(const struct parameter *parameter)
                                                                              : parameter->type);
 }
 
-static bool is_for(const struct handle *handle, const struct job *job)
+static bool has_sql(const struct handle *handle, struct rg_text sql, uint64_t hash)
 {
-    const char *key = handle->key.data;
+    return handle->hash == hash && handle->key.len == sql.len + handle->parameter_count &&
+           memcmp(handle->key.data, sql.data, sql.len) == 0;
+}
 
-    if (handle->key.len != job->sql.len + job->parameter_count ||
-        memcmp(key, job->sql.data, job->sql.len) != 0)
+static char *types_of(const struct handle *handle)
+{
+    return handle->key.data + handle->key.len - handle->parameter_count;
+}
+
+static bool takes_parameters(const struct handle *handle, const struct job *job)
+{
+    if (handle->parameter_count != job->parameter_count)
         return false;
-    for (size_t i = 0; i < job->parameter_count; i++) {
-        if (key[job->sql.len + i] != type_key(&job->parameters[i]))
+    for (size_t i = 0; handle->has_run && i < job->parameter_count; i++) {
+        if (types_of(handle)[i] != type_key(&job->parameters[i]))
             return false;
     }
     return true;
@@ -43,13 +51,21 @@ struct handle *handles_find(struct handles *handles, const struct job *job)
     struct handle *handle;
 
     TAILQ_FOREACH(handle, &handles->by_recent_use, link) {
-        if (handle->hash == hash && is_for(handle, job)) {
+        if (has_sql(handle, job->sql, hash) &&
+            (job->kind == JOB_DESCRIBE || takes_parameters(handle, job))) {
             TAILQ_REMOVE(&handles->by_recent_use, handle, link);
             TAILQ_INSERT_HEAD(&handles->by_recent_use, handle, link);
             break;
         }
     }
     return handle;
+}
+
+void handle_note_run(struct handle *handle, const struct job *job)
+{
+    for (size_t i = 0; i < job->parameter_count; i++)
+        types_of(handle)[i] = type_key(&job->parameters[i]);
+    handle->has_run = true;
 }
 
 static void free_handle(struct handle *handle)
@@ -59,17 +75,19 @@ static void free_handle(struct handle *handle)
     free(handle);
 }
 
-struct handle *handles_add(struct handles *handles, const struct job *job, uint32_t id)
+struct handle *handles_add(struct handles *handles, struct rg_text sql, uint32_t id,
+                           size_t parameter_count)
 {
     struct handle *handle = calloc(1, sizeof *handle);
 
     if (handle == NULL)
         return NULL;
     handle->id = id;
-    handle->hash = text_hash(job->sql);
-    buffer_append_text(&handle->key, job->sql);
-    for (size_t i = 0; i < job->parameter_count; i++)
-        buffer_append_byte(&handle->key, type_key(&job->parameters[i]));
+    handle->hash = text_hash(sql);
+    handle->parameter_count = parameter_count;
+    buffer_append_text(&handle->key, sql);
+    for (size_t i = 0; i < parameter_count; i++)
+        buffer_append_byte(&handle->key, 0);
     if (handle->key.failed) {
         free_handle(handle);
         return NULL;

@@ -91,6 +91,7 @@ enum progress request_execute(struct exchange *exchange)
     struct buffer *output = &exchange->output;
     size_t packet = begin(exchange, COM_STMT_EXECUTE, AWAIT_COLUMN_COUNT, FOR_RESULT);
 
+    handle_note_run(exchange->handle, job);
     write_uint(output, exchange->handle->id, 4);
     write_uint(output, CURSOR_TYPE_NO_CURSOR, 1);
     write_uint(output, 1, 4); /* iterations */

@@ -258,3 +258,14 @@ def test_reload_closes_the_cursors_whose_rows_it_revokes(shop, start_gateway):
         replies = [client.fetch(*cursor, 9, check=False) for cursor in cursors]
         assert [(number_of(reply), len(reply.rows)) for reply in replies] == [
             (1227, 0), (1227, 0), (1227, 0), (None, 3)]
+
+
+def test_the_server_prepares_a_statement_no_oftener_than_the_client(shop, start_gateway):
+    sql = "SELECT id AS prepared_once FROM orders WHERE id = ?"
+    with raw_connect(start_gateway(simple_settings(shop)), shop.name) as client:
+        with shop.server.general_log() as received:
+            for number in 1, 2:
+                assert ids(client.query_prepared(sql, [number])) == [number]
+            assert sum("= ?" in statement for statement in received()) == 2
+        # A handle that has run keeps the types of its parameters, so these need their own.
+        assert ids(client.query_prepared(sql, ["3"])) == [3]
