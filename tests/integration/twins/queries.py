@@ -369,7 +369,7 @@ class Generator:
         # Unless a condition steers it, the plan follows from statistics alone, and may show.
         if STEERING.search(sql, len(with_clause)):
             keys = keys[:self.pick([0, 0, 1, 9])]
-        elif "m" in columns:
+        elif "m" in columns or "GROUP_CONCAT" in sql:
             return self.statement()
         is_ordered = len(keys) > len(columns) or (len(keys) == len(columns) and "+" not in keys[0])
         sql += f" ORDER BY {', '.join(keys)}" if keys else ""
