@@ -16,6 +16,8 @@
 enum {
     MOST_KEPT_ALIASES = 32,
     BYTES_PER_STEP = 16,
+    MYSQL_SWAPS_RIGHT_JOINS = 80022, /* as it parses them, and so before it looks up a name */
+    MYSQL_BINDS_KEYS_FIRST = 90200,  /* before it compares them with the select items */
 };
 
 struct binder {
@@ -90,6 +92,11 @@ enum lookup_result {
 static inline bool is_failed(const struct binder *binder)
 {
     return binder->check->failed;
+}
+
+static inline bool is_mysql_since(const struct binder *binder, unsigned version)
+{
+    return binder->dialect == RG_MYSQL && binder->check->directory->catalog.version >= version;
 }
 
 /* Long names use up steps, which the next count_step notices. */

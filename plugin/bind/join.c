@@ -77,7 +77,8 @@ static bool list_tree(struct listener *listener, struct source *tree, bool in_me
     }
 
     bool reversed = is_reversed(listener->binder, tree) ||
-                    (in_merge && tree->join == JOIN_RIGHT && listener->binder->dialect == RG_MYSQL);
+                    (in_merge && tree->join == JOIN_RIGHT &&
+                     is_mysql_since(listener->binder, MYSQL_SWAPS_RIGHT_JOINS));
     in_merge |= merges_columns(tree);
     return list_tree(listener, reversed ? tree->right : tree->left, in_merge) &&
            list_tree(listener, reversed ? tree->left : tree->right, in_merge);

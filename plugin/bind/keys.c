@@ -60,7 +60,8 @@ static bool walk_tables(struct group_walk *walk, const struct source *tree, bool
     if (merges_columns(tree) && !enters)
         return false;
 
-    bool is_swapped = tree->join == JOIN_RIGHT && walk->binder->dialect == RG_MYSQL;
+    bool is_swapped =
+        tree->join == JOIN_RIGHT && is_mysql_since(walk->binder, MYSQL_SWAPS_RIGHT_JOINS);
     walk->is_entered |= tree == walk->join;
     enters = walk_tables(walk, is_swapped ? tree->right : tree->left, enters, false);
     return walk_tables(walk, is_swapped ? tree->left : tree->right, enters,
@@ -169,6 +170,8 @@ bool has_doubtful_name(struct binder *binder, const struct scope *scope, const s
 
 bool match_with_item(struct binder *binder, const struct scope *scope, struct expr *key)
 {
+    if (is_mysql_since(binder, MYSQL_BINDS_KEYS_FIRST))
+        return false;
     for (const struct item *item = scope->query->items; item != NULL && !is_failed(binder);
          item = item->next) {
         if (is_written_as(binder, key, item->expr)) {

@@ -13,6 +13,7 @@ ROWS = [(name, traits.split(" | "))
 ARGUMENTS = ["", "a", "a, a", "a, a, a"]
 # The server looked for a stored function, or SQLite for one of its application's.
 UNKNOWN = re.compile(r"^(1046|1305|1630) |no such function")
+IN_A_COMPONENT = {"MD5", "SHA", "SHA1"}  # since MySQL 9.6
 NAMES = {
     "mariadb": "SELECT function FROM information_schema.sql_functions"
                " UNION SELECT word FROM information_schema.keywords"
@@ -45,6 +46,8 @@ def test_each_function_is_built_in_and_an_aggregate_only_if_marked(worlds):
     rows = rows_for(worlds.flavour)
     assert len(rows) > 100
     for name, traits in rows:
+        if name in IN_A_COMPONENT and not worlds.is_as_listed:
+            continue
         answers = [worlds.got(sql) for sql in calls(name)]
         assert not any(UNKNOWN.search(answer.error or "") for answer in answers), name
         counts = [len(answer.rows) for answer in answers if answer.error is None]

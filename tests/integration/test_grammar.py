@@ -137,7 +137,7 @@ def forms():
 
 def test_each_form_is_read_as_on_the_database(worlds):
     letter = LETTERS[worlds.flavour]
-    valid = [sql for sql, valid_on in forms() if letter in valid_on]
+    valid = [sql for sql, valid_on in forms() if letter in valid_on and worlds.is_as_listed]
     assert [(sql, worlds.expected(sql).error) for sql in valid if worlds.expected(sql).error] == []
     assert_same_answers(worlds, (sql for sql, _ in forms()))
 

@@ -199,6 +199,7 @@ def test_a_prepared_subquery_without_tables_leaves_the_server_running(worlds, te
     assert got == [value and int(value) for value, in worlds.expected(sql).rows]
 
 
+@pytest.mark.only("mariadb")
 def test_a_prepared_test_of_an_alias_leaves_the_server_running(worlds):
     sql = "SELECT DISTINCT count(*) OVER (ORDER BY b) d FROM t ORDER BY d NOT IN (SELECT 2), 1"
     assert worlds.gated.query_prepared(sql).rows == [(2,), (1,), (3,), (4,)]

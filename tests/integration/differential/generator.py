@@ -315,7 +315,8 @@ class Generator:
         text, names = (self.set_operation if is_set else self.select)(scope, depth, width, named)
         if limit == 1 or (limit is None and self.chance(0.25)):
             # MySQL 8.4 sorts a set within a set by the names of the outer one.
-            if is_set and is_arm and self.flavour == "mysql":
+            # MariaDB sorts one that is a CTE by the names in its list.
+            if is_set and {"mysql": is_arm, "mariadb": self.is_defining}.get(self.flavour):
                 scope.aliases = []
             text += self.order(scope, min(depth, 1), width, is_set)
             text += " LIMIT " + (str(limit) if limit else self.pick(["2", "1, 3", "4 OFFSET 1"]))

@@ -99,6 +99,8 @@ class ServerWorlds:
 
     def __init__(self, stack, server):
         self.flavour = server.flavour
+        # The lists of queries say what is valid on MariaDB 10.11 and MySQL 8.4.
+        self.is_as_listed = server.run("SELECT VERSION()")[0][0].startswith(("10.11.", "8.4."))
         self.full = stack.enter_context(Database(server, script(self.flavour, True)))
         self.plain = stack.enter_context(
             Database(server, script(self.flavour, False), self.full.name[:-1] + "_"))
@@ -138,6 +140,7 @@ class ServerWorlds:
 
 class SqliteWorlds:
     flavour = "sqlite"
+    is_as_listed = True
 
     def __init__(self, stack):
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
