@@ -395,6 +395,8 @@ class Generator:
         sql = MARKED_LITERAL.sub(bind if self.chance(0.25) else inline, marked)
         # MySQL sorts a zero date from LEAST as NULL under some plans.
         self.is_defined &= not ("LEAST" in sql and ".due" in sql)
+        # And it may count no value of a parameter.
+        self.is_defined &= "COUNT(DISTINCT ?)" not in sql
         return Query(sql, parameters, is_ordered, self.is_defined, self.setting)
 
 

@@ -7,6 +7,8 @@ from harness.raw import raw_connect
 
 KEY = "the key of the mäsks"
 MOST_ROWS = 60
+# The servers sort tied rows of a table in memory by their addresses, which differ by chance.
+ON_DISK = {"mariadb": ("tmp_memory_table_size", 0), "mysql": ("big_tables", 1)}
 
 STORED = {
     "orders": "id INT PRIMARY KEY, tenant VARCHAR(9), person_id INT, n INT, big BIGINT,"
@@ -271,10 +273,10 @@ def policy(store, flavour):
 class Worlds:
     def __init__(self, stores):
         self.flavour = stores.flavour
-        if self.flavour == "mariadb":
-            # It sorts tied rows of a table in memory by their addresses, which differ by chance.
-            stores.server.run("SET GLOBAL tmp_memory_table_size = 0")
-            stores.stack.callback(stores.server.run, "SET GLOBAL tmp_memory_table_size = DEFAULT")
+        if self.flavour in ON_DISK:
+            name, value = ON_DISK[self.flavour]
+            stores.server.run(f"SET GLOBAL {name} = {value}")
+            stores.stack.callback(stores.server.run, f"SET GLOBAL {name} = DEFAULT")
         self.twins = [stores.new(world_script(world, self.flavour)) for world in range(2)]
         self.copy = stores.new(in_dialect(self.flavour, [script(COPIED, visible_rows(), {})]))
 
