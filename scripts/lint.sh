@@ -22,5 +22,5 @@ each '*.py' -- flake8
 each '*.py' ':!tests' -- mypy
 each '*.c' -- --max-procs="$(nproc)" --max-args=4 \
     clang-tidy -p build --quiet --extra-arg=-Wno-ignored-optimization-argument \
-    --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-Qunused-arguments --extra-arg=-fno-caret-diagnostics
 exit $status
