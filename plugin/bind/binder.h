@@ -17,7 +17,7 @@ enum {
     MOST_KEPT_ALIASES = 32,
     BYTES_PER_STEP = 16,
     MYSQL_SWAPS_RIGHT_JOINS = 80022, /* as it parses them, and so before it looks up a name */
-    MYSQL_BINDS_KEYS_FIRST = 90200,  /* before it compares them with the select items */
+    MYSQL_BINDS_KEYS_FIRST = 90200,  /* all but aggregates, and then compares them with the items */
 };
 
 struct binder {
@@ -224,6 +224,8 @@ NEVER_INLINE bool expose_items(struct binder *binder, struct query *query, const
 bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr);
 bool bind_list(struct binder *binder, struct scope *scope, struct expr *list);
 bool bind_call(struct binder *binder, struct scope *scope, struct expr *call, bool over_window);
+/* For a subquery that has been bound. */
+void prevent_folding(struct binder *binder, struct query *query);
 /* A value of the session that is a sort key would be taken for a position, once it is a number. */
 void keep_from_being_positions(struct expr *phrase);
 

@@ -91,9 +91,10 @@ static bool is_one_value(const struct query *query)
 
 /* MariaDB 10.11 replaces `(SELECT column + 1)` by its item, and `x IN (SELECT 1)` by `x = 1`. A
  * prepared statement may then fail, or crash the server. A condition keeps the subquery. */
-static void prevent_folding(struct binder *binder, struct query *query)
+void prevent_folding(struct binder *binder, struct query *query)
 {
-    if (!is_one_value(query))
+    if (binder->dialect != RG_MARIADB || !binder->check->request->allow_parameters ||
+        !is_one_value(query))
         return;
     query->where = CHECK_NEW(binder->check, struct expr);
     if (query->where != NULL)
@@ -146,8 +147,7 @@ static bool bind_subquery(struct binder *binder, struct scope *scope, struct que
     scope->has_subquery = true;
     if (!bind_inner_query(binder, scope, query))
         return false;
-    if (binder->dialect == RG_MARIADB && binder->check->request->allow_parameters)
-        prevent_folding(binder, query);
+    prevent_folding(binder, query);
     return true;
 }
 

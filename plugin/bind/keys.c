@@ -170,7 +170,8 @@ bool has_doubtful_name(struct binder *binder, const struct scope *scope, const s
 
 bool match_with_item(struct binder *binder, const struct scope *scope, struct expr *key)
 {
-    if (is_mysql_since(binder, MYSQL_BINDS_KEYS_FIRST))
+    if (is_mysql_since(binder, MYSQL_BINDS_KEYS_FIRST) &&
+        !(key->kind == EXPR_CALL && call_is_aggregate(key)))
         return false;
     for (const struct item *item = scope->query->items; item != NULL && !is_failed(binder);
          item = item->next) {

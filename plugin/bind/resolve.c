@@ -291,6 +291,7 @@ static void avoid_later_items(struct binder *binder, const struct scope *scope, 
     item->expr = column;
     query->items = item;
     query->item_count = 1;
+    prevent_folding(binder, query);
     replace_expr(expr, &(struct expr){ .kind = EXPR_SUBQUERY, .query = query });
 }
 

@@ -62,7 +62,8 @@ static bool names_itself(const struct printer *printer, const struct item *item)
            is_plain_name(item->name);
 }
 
-/* The servers do not find an outer alias that is a whole item under another name. */
+/* The servers do not find an outer alias that is a whole item under another name. The
+ * condition keeps them from folding the subquery. */
 static void print_for_renaming(struct printer *printer, const struct expr *expr)
 {
     bool is_enclosed = expr->kind == EXPR_ITEM && printer->flavor != RG_SQLITE;
@@ -71,7 +72,7 @@ static void print_for_renaming(struct printer *printer, const struct expr *expr)
         print_sql(printer, "(SELECT ");
     print_expr(printer, expr);
     if (is_enclosed)
-        print_sql(printer, ")");
+        print_sql(printer, " FROM DUAL WHERE 1)");
 }
 
 static void print_items(struct printer *printer, const struct query *query, enum naming naming)

@@ -93,7 +93,8 @@ def test_what_sqlite_mixes_up_in_parentheses_is_refused(select, server_of):
     "WITH w AS (SELECT 1 x) SELECT x + 1 x FROM w",
     "SELECT x + 1 x FROM (WITH w AS (SELECT 1 x) SELECT x FROM w) k",
     "SELECT (WITH w AS (SELECT 1 x) SELECT x FROM w) + 1 x",
-    "WITH RECURSIVE w (x) AS (SELECT 1 UNION SELECT x + 1 FROM w WHERE x < 2) SELECT max(x) x FROM w",
+    "WITH RECURSIVE w (x) AS (SELECT 1 UNION SELECT x + 1 FROM w WHERE x < 2)"
+    " SELECT max(x) x FROM w",
 ])
 def test_a_cte_may_define_its_own_name_again(worlds, head, body):
     """MariaDB never answers some of these as they are typed."""
@@ -192,7 +193,8 @@ def test_parameters_keep_their_places(worlds, sql, values):
 @pytest.mark.parametrize("test", ["b IN (SELECT k.a * 10)", "b = ANY (SELECT k.b)",
                                   "(a, b) IN (SELECT k.a, k.b)", "b IN ((SELECT k.b))",
                                   "a > ANY (SELECT k.b)", "a NOT IN (SELECT k.b)",
-                                  "b IN (SELECT k.b + 0)", "(SELECT k.b + 0)", "(SELECT b + b LIMIT 1)"])
+                                  "b IN (SELECT k.b + 0)", "(SELECT k.b + 0)",
+                                  "(SELECT b + b LIMIT 1)"])
 def test_a_prepared_subquery_without_tables_leaves_the_server_running(worlds, test, limit):
     sql = f"SELECT {test} FROM (SELECT a, b FROM t {limit}) k ORDER BY a"
     got = [value for value, in worlds.gated.query_prepared(sql).rows]

@@ -207,7 +207,7 @@ class Generator:
             else:
                 value = self.number(scope, depth if self.chance(0.6) else 0)
             if named or self.chance(0.6):
-                # The servers forget the alias of an outer column, if its query groups or has HAVING.
+                # The servers forget the alias of an outer column, if its query groups.
                 value += " + 0" if self.is_outer and self.family == "server" else ""
                 value += self.pick([" ", " AS "]) + self.spell(name)
             else:
@@ -238,7 +238,8 @@ class Generator:
             having = f" HAVING {self.number(scope, min(depth, 2))}"
         distinct = "DISTINCT " if self.chance(0.1) else ""
         # With DISTINCT, MySQL drops a key of GROUP BY that has the name of another key's alias.
-        if self.flavour == "mysql" and {key.strip("`").lower() for key in scope.keys or []} & {*names}:
+        bare_keys = {key.strip("`").lower() for key in scope.keys or []}
+        if self.flavour == "mysql" and bare_keys.intersection(names):
             distinct = ""
         if distinct:
             scope.sources = []
