@@ -186,8 +186,8 @@ void label_item(struct binder *binder, struct item *item)
     }
     struct rg_text label = item->label;
     if (item->expr->kind != EXPR_COLUMN)
-        label = as_server_name(binder, item->aliased ? label : server_label(binder, item),
-                               item->aliased);
+        label = as_server_name(
+            binder, has_label && item->aliased ? label : server_label(binder, item), item->aliased);
     item->label = label;
     item->name = label;
 }

@@ -316,6 +316,15 @@ static bool has_one_reading(struct binder *binder, const struct scope *scope,
     return false;
 }
 
+/* From a name in the HAVING of `origin`: its own, and on MySQL those of a grouped HAVING. */
+static bool hides_sources(const struct binder *binder, const struct scope *origin,
+                          const struct scope *scope)
+{
+    return scope == origin || (binder->dialect == RG_MYSQL && scope->clause == CLAUSE_HAVING &&
+                               (scope->query->group_by != NULL || scope->query->aggregated ||
+                                scope->aggregate != NULL));
+}
+
 /* Outside an aggregate, the HAVING of MySQL and MariaDB sees only what is selected or grouped. */
 static enum lookup_result resolve(struct binder *binder, struct scope *scope, struct expr *expr)
 {
@@ -331,7 +340,7 @@ static enum lookup_result resolve(struct binder *binder, struct scope *scope, st
             return AMBIGUOUS;
         if (in_having && sees_items)
             result = resolve_in_select_list(binder, scope, at, expr);
-        if (result == NOT_FOUND && !(in_having && at == scope))
+        if (result == NOT_FOUND && !(in_having && hides_sources(binder, scope, at)))
             result = resolve_in_sources(binder, inner, at, expr);
         if (result == NOT_FOUND && !in_having && sees_items)
             result = resolve_in_select_list(binder, scope, at, expr);
