@@ -60,6 +60,22 @@ def test_reply_that_lacks_its_last_bytes_is_an_error(connection, relay, missing)
     assert fetch(connection, SQL) == ROWS
 
 
+def test_malformed_row_is_an_error(shop, relay, start_gateway):
+    def lengthen_a_cell(reply):
+        yield reply.replace(b"\x012\x06marked", b"\x012\x07marked")
+
+    gateway = start_gateway({**simple_settings(shop, limits={"max_cell_bytes": 6}),
+                             "datasources": [datasource(relay, tls="off")]})
+    assert gateway.query(SQL) == ROWS
+    relay.fault = lengthen_a_cell
+    try:
+        with pytest.raises(pymysql.MySQLError, match="1429.*malformed row"):
+            gateway.query(SQL)
+    finally:
+        relay.fault = faithful
+    assert gateway.query(SQL) == ROWS
+
+
 @pytest.mark.threads
 def test_rest_of_a_stalled_reply_reaches_no_later_query(connection, relay):
     released = threading.Event()

@@ -99,6 +99,12 @@ def test_an_id_comes_back_as_it_was_sent(old, text):
     assert old.receive_bytes() == b'{"jsonrpc":"2.0","id":%s,"result":{}}' % text
 
 
+@pytest.mark.parametrize("name", ["run_id", "tool_call_id"])
+def test_a_name_for_the_record_is_bounded(old, name):
+    assert old.rows("SELECT id FROM notes", **{name: "x" * 200}) == [[1]]
+    assert "200 bytes" in old.query("SELECT 1", **{name: "x" * 201})["error"]["message"]
+
+
 def send_batch(client, *messages):
     client.send(json.dumps(messages).encode())
 

@@ -11,6 +11,13 @@ LIKE_THE_SERVER = [
     f"SELECT COUNT(*) FROM {COLUMNS} AND (numeric_scale > 0) IS UNKNOWN",
     f"SELECT COUNT(*) FROM {COLUMNS} AND EXISTS (SELECT 1 FROM information_schema.schemata)",
     f"SELECT ordinal_position AS p FROM {COLUMNS} HAVING p > 3 ORDER BY p",
+    f"SELECT COUNT(*) FROM {COLUMNS} AND CAST(column_name AS BINARY) = 'ID'",
+    f"SELECT COALESCE(column_name) FROM {COLUMNS} AND column_name REGEXP '^t.*t$'",
+    f"SELECT (SELECT column_name FROM {COLUMNS} ORDER BY 1 LIMIT 1)",
+    f"SELECT n FROM (SELECT ordinal_position n FROM {COLUMNS}) a HAVING n = 2",
+    f"SELECT COUNT(*) FROM (SELECT 1 FROM {COLUMNS}) a CROSS JOIN (SELECT 1 FROM {COLUMNS}) b",
+    "SELECT id AS a, id AS a, id AS a FROM orders ORDER BY a LIMIT 2",
+    "SHOW WARNINGS LIMIT 1 OFFSET 1",
     "SELECT id, id, tenant AS id2, id AS id2 FROM orders ORDER BY id LIMIT 2",
     "((SELECT id FROM orders ORDER BY id LIMIT 5) ORDER BY id DESC LIMIT 3) ORDER BY id LIMIT 2",
 ]
@@ -23,6 +30,21 @@ REFUSED = [
     (f"SELECT CONVERT(column_name USING latin1) FROM {COLUMNS}", "latin1"),
     (f"SELECT ordinal_position MOD 1.5 FROM {COLUMNS}", "whole numbers"),
     (f"SELECT 1 FROM {COLUMNS} INTERSECT ALL SELECT 1", "INTERSECT ALL"),
+    (f"SELECT LEAST(column_name, 1) FROM {COLUMNS}", "text and numbers"),
+    (f"SELECT ROUND(1.5, ordinal_position) FROM {COLUMNS}", "digits"),
+    (f"SELECT MOD(ordinal_position, 1.5) FROM {COLUMNS}", "whole numbers"),
+    (f"SELECT CONCAT(1e0) FROM {COLUMNS}", "floating-point"),
+    (f"SELECT _latin1'a' FROM {COLUMNS}", "_latin1"),
+    (f"SELECT x'41' FROM {COLUMNS}", "x'41'"),
+    (f"SELECT column_name COLLATE utf8mb3_swedish_ci FROM {COLUMNS}", "swedish"),
+    (f"SELECT 1 IN (SELECT column_name FROM {COLUMNS})", "among texts"),
+    (f"SELECT GROUP_CONCAT(DISTINCT column_name, data_type) FROM {COLUMNS}", "GROUP_CONCAT"),
+    (f"SELECT GROUP_CONCAT(LOWER(column_name) ORDER BY 1) FROM {COLUMNS}", "position"),
+    (f"SELECT 1 FROM {COLUMNS} UNION SELECT 2 INTERSECT SELECT 2", "INTERSECT"),
+    (f"SELECT 1 FROM {COLUMNS} UNION SELECT 1, 2", "number of columns"),
+    ("SELECT CASE WHEN email THEN 1 END FROM people", "mask"),
+    ("SELECT * FROM (SELECT 1 a) d ORDER BY COUNT(*) OVER nowhere", "nowhere"),
+    (f"SET time_zone = CONCAT('{'x' * 70_000}', 'x')", "longer than"),
     ("SELECT @@elsewhere.time_zone", "scope"),
     ("SELECT @unknown", "@unknown"),
     ("KILL 'text'", "KILL takes"),
@@ -71,6 +93,19 @@ def test_setting_takes_an_expression(client, value, result):
 def test_set_statement_holds_for_one_of_several_statements(client):
     first = client.query("SET STATEMENT div_precision_increment = 1 FOR SELECT 1 / 3; SELECT 1 / 3")
     assert (first.rows, client.read_reply().rows) == ([(b"0.3",)], [(b"0.3333",)])
+
+
+def test_set_statement_leaves_the_run_id_readable(client):
+    client.query("SET @readgate_run_id = 'mine'")
+    assert client.query("SET STATEMENT div_precision_increment = 1"
+                        " FOR SELECT @readgate_run_id").rows == [(b"mine",)]
+
+
+@pytest.mark.only("mariadb")
+def test_a_cte_that_mariadb_would_take_for_a_table_is_refused(client):
+    sql = ("WITH payroll AS (SELECT 1 AS id) SELECT (WITH b AS (SELECT id FROM payroll)"
+           " SELECT MAX(id) FROM b)")
+    assert "outer CTE 'payroll'" in client.query(sql, check=False).error.message
 
 
 def test_max_join_size_never_counts_hidden_rows(client):
