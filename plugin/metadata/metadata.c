@@ -74,11 +74,14 @@ bool metadata_choose_dialect(struct parser *parser)
     return parser_start(parser, check);
 }
 
+/* MySQL's own default is a setting, and since 9.x the tree, which names columns. */
+static const char plain_explain[] = "EXPLAIN FORMAT=TRADITIONAL ";
+
 /* What is written before the query. */
 static const char *parse_explain_options(struct parser *parser)
 {
     static const char *const formats[][2] = {
-        { "TRADITIONAL", "EXPLAIN " },
+        { "TRADITIONAL", plain_explain },
         { "JSON", "EXPLAIN FORMAT=JSON " },
         { "TREE", "EXPLAIN FORMAT=TREE " },
     };
@@ -88,7 +91,7 @@ static const char *parse_explain_options(struct parser *parser)
         return "EXPLAIN QUERY PLAN ";
     }
     if (!parser_accept_words(parser, "FORMAT") || !parser_expect(parser, TOKEN_EQUAL))
-        return "EXPLAIN ";
+        return plain_explain;
 
     struct rg_text name = parse_name_or_string(parser);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -128,7 +131,7 @@ static void parse_explain(struct parser *parser, query_checker *check_query)
     }
     struct query *query = parse_query(parser);
     if (parser_finish(parser) && check_query(check, query, prefix))
-        refuse_telling_plan(check, strstr(prefix, "FORMAT") != NULL);
+        refuse_telling_plan(check, prefix != plain_explain && check->dialect != RG_SQLITE);
 }
 
 static bool at_table_name(const struct parser *parser)

@@ -174,7 +174,8 @@ def test_strict_role_gets_no_metadata(gateway, data):
 def test_explain(gateway, data, direct):
     query = "SELECT quantity FROM order_items WHERE order_id > 1"
     with gateway.connect("planner", data.name) as client:
-        assert result(client, f"EXPLAIN {query}") == result(direct, f"EXPLAIN {query}")
+        plan = result(direct, f"EXPLAIN FORMAT=TRADITIONAL {query}")
+        assert result(client, f"EXPLAIN {query}") == plan
         assert '"order_items"' in fetch(client, f"DESCRIBE FORMAT = json {query}")[0][0]
         for sql in ["EXPLAIN SELECT id FROM orders", "EXPLAIN SELECT id FROM paid_orders",
                     f"EXPLAIN {query} AND line IN (SELECT id FROM orders)",
