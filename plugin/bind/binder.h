@@ -224,8 +224,6 @@ NEVER_INLINE bool expose_items(struct binder *binder, struct query *query, const
 bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr);
 bool bind_list(struct binder *binder, struct scope *scope, struct expr *list);
 bool bind_call(struct binder *binder, struct scope *scope, struct expr *call, bool over_window);
-/* For a subquery that has been bound. */
-void prevent_folding(struct binder *binder, struct query *query);
 /* A value of the session that is a sort key would be taken for a position, once it is a number. */
 void keep_from_being_positions(struct expr *phrase);
 

@@ -91,7 +91,7 @@ static bool is_one_value(const struct query *query)
 
 /* MariaDB 10.11 replaces `(SELECT column + 1)` by its item, and `x IN (SELECT 1)` by `x = 1`. A
  * prepared statement may then fail, or crash the server. A condition keeps the subquery. */
-void prevent_folding(struct binder *binder, struct query *query)
+static void prevent_folding(struct binder *binder, struct query *query)
 {
     if (binder->dialect != RG_MARIADB || !binder->check->request->allow_parameters ||
         !is_one_value(query))

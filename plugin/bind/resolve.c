@@ -274,7 +274,8 @@ static bool is_selected_later(struct binder *binder, const struct scope *scope,
 }
 
 /* A subquery's HAVING looks in the select list around it first, and fails if it finds the column in
- * a later item. It would there, since we qualify that item. `(SELECT column)` looks in FROM. */
+ * a later item. It would there, since we qualify that item. `(SELECT column)` looks in FROM. On
+ * MariaDB the error is left, as that nesting can spoil the values of other subqueries. */
 static void avoid_later_items(struct binder *binder, const struct scope *scope, struct expr *expr)
 {
     if (expr->kind != EXPR_COLUMN || !is_selected_later(binder, scope, expr))
@@ -291,7 +292,6 @@ static void avoid_later_items(struct binder *binder, const struct scope *scope, 
     item->expr = column;
     query->items = item;
     query->item_count = 1;
-    prevent_folding(binder, query);
     replace_expr(expr, &(struct expr){ .kind = EXPR_SUBQUERY, .query = query });
 }
 
@@ -353,7 +353,7 @@ static enum lookup_result resolve(struct binder *binder, struct scope *scope, st
             if (expr->kind == EXPR_COLUMN && expr->column.item != NULL)
                 scope->has_subquery |=
                     expr->column.item->has_subquery && is_merged(binder, expr->column.source);
-            if (in_having && at->clause == CLAUSE_SELECT)
+            if (in_having && at->clause == CLAUSE_SELECT && binder->dialect == RG_MYSQL)
                 avoid_later_items(binder, at, expr);
             return result;
         }

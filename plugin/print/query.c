@@ -62,17 +62,16 @@ static bool names_itself(const struct printer *printer, const struct item *item)
            is_plain_name(item->name);
 }
 
-/* The servers do not find an outer alias that is a whole item under another name. The
- * condition keeps them from folding the subquery. */
+/* The servers do not find an outer alias that is a whole item under another name. */
 static void print_for_renaming(struct printer *printer, const struct expr *expr)
 {
-    bool is_enclosed = expr->kind == EXPR_ITEM && printer->flavor != RG_SQLITE;
+    bool is_enclosed = expr->kind == EXPR_ITEM && printer->flavor == RG_MYSQL;
 
     if (is_enclosed)
         print_sql(printer, "(SELECT ");
     print_expr(printer, expr);
     if (is_enclosed)
-        print_sql(printer, " FROM DUAL WHERE 1)");
+        print_sql(printer, ")");
 }
 
 static void print_items(struct printer *printer, const struct query *query, enum naming naming)
@@ -81,7 +80,7 @@ static void print_items(struct printer *printer, const struct query *query, enum
         bool is_named =
             item->referenced || (naming == NAMING_COLUMNS && !names_itself(printer, item));
 
-        if (!is_named && naming != NAMING_UNIQUE) {
+        if (!is_named && (naming != NAMING_UNIQUE || item->expr->kind == EXPR_ITEM)) {
             print_expr(printer, item->expr);
         } else {
             print_for_renaming(printer, item->expr);

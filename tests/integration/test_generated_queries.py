@@ -36,7 +36,7 @@ def compare(worlds, sql, ordered):
         return "invalid", (None if got.error is not None else
                            difference(worlds.got_without_hidden(sql), got, ordered))
     if len(expected.rows) > NO_CAPS["max_rows"]:
-        return "too large", None if got.error is not None else "more rows than the cap"
+        return "too large", "past the cap" if len(got.rows) > NO_CAPS["max_rows"] else None
     fault = difference(expected, got, ordered)
     if fault and is_one_of([expected, *worlds.under_other_plans(sql)], got, ordered):
         print(f"plan-dependent: {sql}\n    {fault[:300]}")

@@ -235,7 +235,9 @@ class Generator:
             scope.keys = []
         having = ""
         if (group or self.family == "server") and self.chance(0.4 if group else 0.05):
-            having = f" HAVING {self.number(scope, min(depth, 2))}"
+            # MariaDB can crash on an outer column here, and fails if that is selected later.
+            sight = dataclasses.replace(scope, outer=None) if self.flavour == "mariadb" else scope
+            having = f" HAVING {self.number(sight, min(depth, 2))}"
         distinct = "DISTINCT " if self.chance(0.1) else ""
         # With DISTINCT, MySQL drops a key of GROUP BY that has the name of another key's alias.
         bare_keys = {key.strip("`").lower() for key in scope.keys or []}
