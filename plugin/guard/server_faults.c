@@ -8,6 +8,10 @@
 #include "plugin/guard/zero_dates.h"
 #include "plugin/vocabulary/vocabulary.h"
 
+enum {
+    MYSQL_WITH_RIGHT_LOOKUPS = 80400 /* the oldest that we have seen answer them rightly */
+};
+
 struct search {
     struct check *check;
     const struct query *grouped;
@@ -54,15 +58,16 @@ static bool is_no_aggregate(void *context, struct expr *expr, enum clause clause
     return expr->kind != EXPR_CALL || !call_is_aggregate(expr);
 }
 
-/* MariaDB looks up an aggregate's value in the subquery before it has the group's own. */
+/* MariaDB and old MySQL look an aggregate up in the subquery before they have its value. */
 static bool looks_up_aggregate(const struct check *check, struct expr *test)
 {
     struct visitor visitor = { .expr = is_no_aggregate };
     bool is_lookup = test->op == OP_IN_QUERY ||
                      test->op == ((test->flags & EXPR_ANY) != 0 ? OP_EQUAL : OP_NOT_EQUAL);
+    bool is_faulty = check->dialect == RG_MARIADB ||
+                     check->directory->catalog.version < MYSQL_WITH_RIGHT_LOOKUPS;
 
-    return check->dialect == RG_MARIADB && is_lookup &&
-           !visit_expr(test->args, CLAUSE_HAVING, &visitor);
+    return is_faulty && is_lookup && !visit_expr(test->args, CLAUSE_HAVING, &visitor);
 }
 
 /* Where groups are gathered in a temporary table, a subquery may see the values of another one. */

@@ -91,7 +91,8 @@ def test_a_test_of_a_group_against_a_subquery_is_right_or_refused(client, store,
                                                                   is_refused_by):
     sql = f"SELECT a, MIN(b) {test} FROM filtered t GROUP BY t.a, t.s"
     advised = f"SELECT a, least {test} FROM {GROUPS.format(t='filtered')}"
-    if flavour in is_refused_by:
+    (version,), = store.rows("SELECT VERSION()")
+    if flavour in is_refused_by or (is_refused_by and version < b"8.4"):
         assert "Group in a derived table" in ask(client, sql).error.message
     else:
         assert_answer(client, store, sql, advised)
