@@ -124,6 +124,20 @@ static void replace_star_of_nothing(struct query *query)
         expr_set_value(first, (struct rg_value){ RG_VALUE_INTEGER, TEXT("1") });
 }
 
+/* SQLite puts an alias's expression in its place, so that IS before an alias of TRUE is IS TRUE. */
+static bool bind_sqlite_is(struct binder *binder, struct scope *scope, struct expr *is)
+{
+    if (!bind_list(binder, scope, is->args))
+        return false;
+
+    const struct expr *right = is->args->next;
+    if (right->kind == EXPR_ITEM && right->item->expr->kind == EXPR_BOOLEAN) {
+        is->op = text_equal(right->item->expr->text, TEXT("TRUE")) ? OP_IS_TRUE : OP_IS_FALSE;
+        is->args->next = NULL;
+    }
+    return true;
+}
+
 static bool bind_operator(struct binder *binder, struct scope *scope, struct expr *expr)
 {
     bool is_sqlite = binder->dialect == RG_SQLITE;
@@ -133,6 +147,8 @@ static bool bind_operator(struct binder *binder, struct scope *scope, struct exp
         replace_star_of_nothing(expr->args->query);
     if (expr->op == OP_LIKE)
         drop_default_escape(binder, expr);
+    if (is_sqlite && expr->op == OP_NULL_SAFE_EQUAL)
+        return bind_sqlite_is(binder, scope, expr);
     if (is_sqlite && (expr->op == OP_IS_TRUE || expr->op == OP_IS_FALSE))
         return bind_list(binder, scope, expr->args) && resolve_truth(binder, scope, expr);
     if ((expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0) &&

@@ -47,6 +47,11 @@ static bool offer_parts(struct unseen_search *search, const struct expr *expr)
 
     if (expr->kind == EXPR_CALL && call_is_aggregate(expr))
         return true;
+    if (is_bare_name(expr)) {
+        struct item *item;
+        return find_item(search->binder, search->scope->query, expr->name.column, &item) == FOUND &&
+               item->expr->kind == EXPR_OVER;
+    }
     if (expr->kind == EXPR_OVER) {
         offer_those_before(search, expr->args->args, UINT32_MAX);
         offer_those_before(search, expr->args->next->args, search->key->start);
@@ -71,6 +76,9 @@ static void match_with_unseen(struct binder *binder, const struct scope *scope, 
     for (const struct expr *window = query->windows; window != NULL && count_step(binder);
          window = window->next)
         offer_those_before(&search, window->args, key->start);
+    for (const struct expr *sorted = query->order_by; sorted != NULL && count_step(binder);
+         sorted = sorted->next)
+        offer_parts(&search, sorted);
     offer_those_before(&search, query->group_by, UINT32_MAX);
     offer_those_before(&search, query->order_by, UINT32_MAX);
     if (search.is_found)
