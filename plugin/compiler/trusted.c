@@ -178,6 +178,11 @@ bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *g
                "%s may fail on some values, so each query computes all of its rows first; plain "
                "comparisons are faster",
                sql->subject);
+    else if ((guard->hazards & HAZARD_WARNS) != 0)
+        report(sql->compiler, RG_FINDING_NOTE, sql->origin,
+               "%s may warn on some values, such as a zero date, and an agent could count those "
+               "rows; plain comparisons never warn",
+               sql->subject);
     pad_sole_tables(&sql->check, query);
     return !sql->check.failed && visit_query(query, &visitor) && keep_tables(&sql->check);
 }

@@ -1,4 +1,6 @@
 """A wrong policy starts nothing, and is reported with its file, line and cause."""
+import re
+
 import pytest
 
 from harness import agent, cli, free_port, role, write_settings
@@ -130,3 +132,14 @@ def test_check_names_the_indexes_that_are_ignored(start):
     assert done.returncode == 0, done.stderr
     said = done.stdout + done.stderr
     assert "index 'by_cost'" in said and "by_region" not in said and "by_email" not in said
+
+
+@pytest.mark.parametrize("condition, remark", [
+    ("cost > 2", None), ("cost % shop = 0", "may warn"), ("HEX(region) = '6575'", "may fail")])
+def test_check_names_a_filter_that_can_break_on_a_row(start, store, condition, remark):
+    done, _ = start("check", {"filter": condition})
+    said = re.search("may (warn|fail)", done.stdout + done.stderr)
+    assert done.returncode == 0, done.stderr
+    if remark == "may warn" and "sqlite" in store.source:
+        remark = None
+    assert (said and said[0]) == remark
