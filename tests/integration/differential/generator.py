@@ -49,6 +49,7 @@ class Scope:
     merged: set[str] = dataclasses.field(default_factory=set)
     aliases: list[str] = dataclasses.field(default_factory=list)  # those that may be used now
     keys: list[str] | None = None  # in a grouped query, all that may stand outside an aggregate
+    is_on: bool = False
 
     def is_ambiguous(self, name):
         return name not in self.merged and sum(name in names for _, names in self.sources) > 1
@@ -193,7 +194,10 @@ class Generator:
                 text += f" {kind} {right} USING ({', '.join(map(self.spell, names))})"
                 scope.merged.update(names)
             else:
-                sight = dataclasses.replace(scope, sources=scope.sources[first:])
+                # From here MariaDB sees all the tables of an outer FROM, even if we are in its ON.
+                is_apart = self.flavour == "mariadb" and scope.outer and scope.outer.is_on
+                sight = dataclasses.replace(scope, sources=scope.sources[first:], is_on=True,
+                                            outer=None if is_apart else scope.outer)
                 text += f" {kind} {right} ON {self.fill('{n} <= {n}', sight, depth)}"
         return text
 
@@ -244,7 +248,7 @@ class Generator:
         if self.flavour == "mysql" and bare_keys.intersection(names):
             distinct = ""
         if distinct:
-            scope.sources = []
+            scope.sources, scope.keys = [], None
         return f"SELECT {distinct}{', '.join(texts)}{source}{where}{group}{having}", names
 
     def set_operation(self, scope, depth, width, named):
