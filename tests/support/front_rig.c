@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "proxy/gateway/gateway.h"
+#include "proxy/net/throttle.h"
 
 #define SECRET "a-long-secret-for-tests-only"
 
@@ -134,6 +135,16 @@ static void write_proof(struct buffer *out, const char *scramble)
         buffer_append_byte(out, hashed[i] ^ mask[i]);
 }
 
+/* Wrong passwords in earlier visits would delay the verdict on the right one. */
+static void forgive_failed_logins(void)
+{
+    struct services *services = (struct services *)rig.shard.worker->services;
+
+    throttle_free(services->throttle);
+    services->throttle = throttle_new();
+    require(services->throttle != NULL, "no throttle");
+}
+
 void visit_log_in(struct visit *visit, uint8_t collation)
 {
     static const char filler[23];
@@ -141,6 +152,7 @@ void visit_log_in(struct visit *visit, uint8_t collation)
     size_t begun = packet_begin(&login);
     uint8_t sequence = 1;
 
+    forgive_failed_logins();
     write_uint(&login, CLIENT_PROTOCOL_41 | CLIENT_SECURE_CONNECTION, 8);
     write_uint(&login, collation, 1);
     buffer_append(&login, filler, sizeof filler);
