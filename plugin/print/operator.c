@@ -219,14 +219,15 @@ static NEVER_INLINE bool print_with_sqlite_is(struct printer *printer, const str
 
     if (expr->op == OP_NULL_SAFE_EQUAL) {
         const struct expr *right = expr->args->next;
+        /* SQLite would reduce `0 IS NOT NULL` to TRUE, and read IS TRUE. */
+        bool needs_sign = right->kind == EXPR_OPERATOR && right->op == OP_IS_NULL &&
+                          right->args->kind == EXPR_BOOLEAN;
 
         print_operand(printer, expr->args);
         print_sql(printer, is);
-        /* SQLite would reduce `0 IS NOT NULL` to TRUE, and read IS TRUE. */
-        if (right->kind == EXPR_OPERATOR && right->op == OP_IS_NULL &&
-            right->args->kind == EXPR_BOOLEAN)
-            print_sql(printer, "+");
+        print_sql(printer, needs_sign ? "(+" : "");
         print_operand(printer, right);
+        print_sql(printer, needs_sign ? ")" : "");
     } else if (expr->op == OP_IS_TRUE || expr->op == OP_IS_FALSE) {
         print_sql(printer, "(NOT ");
         print_operand(printer, expr->args);
