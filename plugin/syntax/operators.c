@@ -179,9 +179,8 @@ static void add_members(struct draft *draft)
     bool bare_query = at_bare_query(parser);
     struct expr *first = read_first_in_parentheses(parser, start);
     draft_add(draft, first);
-    /* The servers see through further parentheses. What SQLite does depends on its version. */
-    if (first->kind == EXPR_SUBQUERY && parser_at(parser, TOKEN_CLOSE) &&
-        (bare_query || (!sqlite && (first->flags & EXPR_SIGNED) == 0)))
+    /* The servers see through further parentheses and `+`. SQLite differs between versions. */
+    if (first->kind == EXPR_SUBQUERY && parser_at(parser, TOKEN_CLOSE) && (bare_query || !sqlite))
         draft->expr->op = OP_IN_QUERY;
     else if (!bare_query && parser_accept(parser, TOKEN_COMMA))
         draft_add_list(draft);
