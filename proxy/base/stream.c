@@ -6,8 +6,7 @@
 
 void stream_use_tls(struct stream *stream, SSL *tls)
 {
-    SSL_set_mode(tls, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
-                          SSL_MODE_RELEASE_BUFFERS);
+    SSL_set_mode(tls, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     /* One system call for a record's header and body, not two. */
     SSL_set_read_ahead(tls, 1);
     stream->tls = tls;
