@@ -206,8 +206,9 @@ static bool has_fit_tables(const struct check *check, const struct query *select
 }
 
 /*
- * The server may know while it plans that the fence is empty, and then skips the constants in the
- * conditions around it. Whether it knows can depend on a hidden row.
+ * The server may know while it plans that the fence is empty, and then skips the constants around
+ * it, which it would otherwise compute for a condition or a DISTINCT aggregate. Whether it knows
+ * can depend on a hidden row.
  */
 static bool has_failing_constant(struct check *check, struct query *outer)
 {

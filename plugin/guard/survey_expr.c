@@ -295,7 +295,7 @@ static struct shape branch_shape(struct survey *survey, const struct expr *expr)
     shape.hazards |= (uint8_t)operands.hazards;
     shape.varies = operands.varies || operands.aggregated;
     shape.aggregated = operands.aggregated;
-    survey->constant |= survey->in_condition && !shape.varies ? shape.hazards : 0U;
+    survey->constant |= shape.varies ? 0U : shape.hazards;
     return shape;
 }
 
