@@ -151,9 +151,8 @@ static bool bind_operator(struct binder *binder, struct scope *scope, struct exp
         return bind_sqlite_is(binder, scope, expr);
     if (is_sqlite && (expr->op == OP_IS_TRUE || expr->op == OP_IS_FALSE))
         return bind_list(binder, scope, expr->args) && resolve_truth(binder, scope, expr);
-    if ((expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0) &&
-        is_one_value(expr->args->next->query) && expr->args->next->query->limit == NULL &&
-        expr->args->next->query->offset == NULL)
+    if (tests_membership(expr) && is_one_value(expr->args->next->query) &&
+        expr->args->next->query->limit == NULL && expr->args->next->query->offset == NULL)
         return bind_test_of_one_value(binder, scope, expr);
     return bind_list(binder, scope, expr->args);
 }

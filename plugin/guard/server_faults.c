@@ -19,12 +19,6 @@ struct search {
     bool is_correlated;
 };
 
-static bool tests_membership(const struct expr *expr)
-{
-    return expr->kind == EXPR_OPERATOR &&
-           (expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0);
-}
-
 static void keep_from_merging(const struct source *source)
 {
     if (source->kind == SOURCE_TABLE && source->table->guard != NULL) {

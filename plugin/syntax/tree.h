@@ -344,6 +344,13 @@ bool visit_children(struct query *query, const struct visitor *visitor);
 bool visit_query(struct query *query, const struct visitor *visitor);
 bool visit_expr(struct expr *expr, enum clause clause, const struct visitor *visitor);
 
+/* IN, ANY or ALL on a subquery, which is its second operand. */
+static inline bool tests_membership(const struct expr *expr)
+{
+    return expr->kind == EXPR_OPERATOR &&
+           (expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0);
+}
+
 static inline bool is_same_column(const struct expr *a, const struct expr *b)
 {
     return a->kind == EXPR_COLUMN && b->kind == EXPR_COLUMN &&
