@@ -3,9 +3,12 @@
 #include "plugin/session/session.h"
 #include "plugin/vocabulary/functions.h"
 
-static void note_may_cut(struct binder *binder, bool may_cut)
+static void note_may_cut(struct binder *binder, struct expr *expr, bool may_cut)
 {
-    binder->check->statement->server_may_cut |= may_cut && binder->dialect != RG_SQLITE;
+    if (!may_cut || binder->dialect == RG_SQLITE)
+        return;
+    expr->flags |= EXPR_MAY_BE_CUT;
+    binder->check->statement->server_may_cut = true;
 }
 
 void keep_from_being_positions(struct expr *phrase)
@@ -49,7 +52,7 @@ bool bind_call(struct binder *binder, struct scope *scope, struct expr *call, bo
 
     if ((traits & FUNCTION_SESSION) != 0)
         return session_resolve(binder->check, call);
-    note_may_cut(binder, (traits & (FUNCTION_MAY_BE_CUT | FUNCTION_ADDED)) != 0);
+    note_may_cut(binder, call, (traits & (FUNCTION_MAY_BE_CUT | FUNCTION_ADDED)) != 0);
     if ((traits & FUNCTION_VOLATILE) != 0 && binder->dialect == RG_MARIADB)
         scope->query->unmergeable |= !text_equal(call->call.name, TEXT("SYSDATE"));
     if (!over_window && call_is_aggregate(call))
@@ -142,7 +145,9 @@ static bool bind_operator(struct binder *binder, struct scope *scope, struct exp
 {
     bool is_sqlite = binder->dialect == RG_SQLITE;
 
-    note_may_cut(binder, expr->op == OP_REGEXP || expr->op == OP_CONCAT);
+    note_may_cut(binder, expr,
+                 expr->op == OP_REGEXP || expr->op == OP_CONCAT || expr->op == OP_JSON_EXTRACT ||
+                     expr->op == OP_JSON_UNQUOTE);
     if (expr->op == OP_EXISTS && !is_sqlite)
         replace_star_of_nothing(expr->args->query);
     if (expr->op == OP_LIKE)
@@ -190,7 +195,7 @@ bool bind_expr(struct binder *binder, struct scope *scope, struct expr *expr)
     case EXPR_OPERATOR:
         return bind_operator(binder, scope, expr);
     case EXPR_CAST:
-        note_may_cut(binder, is_huge_type(expr->text));
+        note_may_cut(binder, expr, is_huge_type(expr->text));
         break;
     default:
         break;

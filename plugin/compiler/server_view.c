@@ -55,6 +55,7 @@ static void assume_the_worst(struct reading *reading, const struct rg_table *vie
     reading->guard->hazards |= HAZARD_FAILS;
     reading->guard->settings |= is_sqlite ? 0 : every_setting;
     reading->guard->may_cut |= !is_sqlite;
+    reading->guard->may_outgrow |= !is_sqlite;
 }
 
 static bool keeps_all_rows(void *context, struct query *query)

@@ -156,6 +156,7 @@ size_t trusted_survey(struct trusted_sql *sql, struct query *query, struct guard
     guard->settings |=
         isolate_from_settings(&sql->check, query, is_shown && survey.query_count == 1);
     guard->may_cut |= sql->statement.server_may_cut;
+    guard->may_outgrow |= survey.may_outgrow;
     return survey.query_count;
 }
 
@@ -178,10 +179,10 @@ bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *g
                "%s may fail on some values, so each query computes all of its rows first; plain "
                "comparisons are faster",
                sql->subject);
-    else if ((guard->hazards & HAZARD_WARNS) != 0)
+    if ((guard->hazards & HAZARD_OFTEN_WARNS) != 0)
         report(sql->compiler, RG_FINDING_NOTE, sql->origin,
-               "%s may warn on some values, such as a zero date, and an agent could count those "
-               "rows; plain comparisons never warn",
+               "%s may warn on some values, such as a zero, so queries on it cannot use "
+               "GROUP_CONCAT or other values that the server may cut; plain comparisons never warn",
                sql->subject);
     pad_sole_tables(&sql->check, query);
     return !sql->check.failed && visit_query(query, &visitor) && keep_tables(&sql->check);

@@ -16,6 +16,7 @@ enum {
 enum rule {
     CLOCK,
     DATE_TO_DATE,
+    END_OF_MONTH,
     DATE_TO_INTEGER,
     DATE_TO_LARGE_INTEGER,
     DAYS_BETWEEN,
@@ -25,6 +26,8 @@ enum rule {
     TEXT_TO_TEXT,
     TEXT_TO_INTEGER,
     JOINED_TEXT,
+    SEPARATED_TEXT,
+    REPLACED_TEXT,
     ROUNDING,
     FIRST_PRESENT,
     BRANCH,
@@ -76,6 +79,8 @@ static const struct known_function {
     { "LENGTH", TEXT_TO_INTEGER, ANYWHERE },
     { "CHAR_LENGTH", TEXT_TO_INTEGER, SERVERS },
     { "CONCAT", JOINED_TEXT, SERVERS },
+    { "CONCAT_WS", SEPARATED_TEXT, 0 },
+    { "REPLACE", REPLACED_TEXT, 0 },
     { "NOW", CLOCK, SERVERS },
     { "CURDATE", CLOCK, SERVERS },
     { "CURRENT_DATE", CLOCK, ANYWHERE },
@@ -104,7 +109,7 @@ static const struct known_function {
     { "EXTRACT", DATE_TO_LARGE_INTEGER, SERVERS },
     { "TIMESTAMPDIFF", DATE_TO_LARGE_INTEGER, SERVERS },
     { "DATEDIFF", DAYS_BETWEEN, SERVERS },
-    { "LAST_DAY", DATE_TO_DATE, SERVERS },
+    { "LAST_DAY", END_OF_MONTH, SERVERS },
     { "DAYNAME", DATE_TO_NAME, SERVERS },
     { "MONTHNAME", DATE_TO_NAME, SERVERS },
     { "JULIANDAY", SQLITE_NUMBER, IN_SQLITE },
@@ -155,6 +160,9 @@ static struct shape shape_of_date_call(enum rule rule, const struct operand *arg
         return unknown_shape;
     if (rule == DATE_TO_DATE)
         return (struct shape){ .type = TYPE_DATE, .hazards = hazards };
+    if (rule == END_OF_MONTH)
+        return (struct shape){ .type = TYPE_DATE,
+                               .hazards = date.varies ? hazards_of_warning_on(date) : 0 };
     if (rule == DATE_TO_NAME)
         return (struct shape){ .type = TYPE_TEXT, .hazards = hazards, .bits = NAME_BITS };
     return (struct shape){
@@ -166,7 +174,9 @@ static struct shape shape_of_date_call(enum rule rule, const struct operand *arg
     };
 }
 
-static struct shape shape_of_joined_text(const struct operand *arguments, size_t count)
+/* The first argument may stand in it up to `repeats` times. */
+static struct shape shape_of_joined_text(const struct operand *arguments, size_t count,
+                                         uint64_t repeats)
 {
     struct shape shape = { .type = TYPE_TEXT, .forged = true };
     uint64_t bytes = 0;
@@ -179,10 +189,22 @@ static struct shape shape_of_joined_text(const struct operand *arguments, size_t
             bytes += 2U << FORMATTED_BITS;
         else
             return unknown_shape;
+        bytes *= i == 0 ? repeats : 1;
     }
     while (UINT64_C(1) << shape.bits < bytes)
         shape.bits++;
     return shape.bits <= SAFE_STRING_BITS ? shape : unknown_shape;
+}
+
+/* At worst, each byte is replaced. */
+static struct shape shape_of_replaced_text(const struct operand *arguments, size_t count)
+{
+    struct shape replacement = arguments[count - 1].shape;
+
+    if (replacement.type != TYPE_TEXT || replacement.bits >= SAFE_STRING_BITS ||
+        arguments[count / 2].shape.type != TYPE_TEXT)
+        return unknown_shape;
+    return shape_of_joined_text(arguments, 1, UINT64_C(1) << replacement.bits);
 }
 
 static struct shape shape_of_choice(const struct check *check, enum rule rule,
@@ -241,7 +263,11 @@ static struct shape shape_by_rule(const struct check *check, enum rule rule,
     case NULL_IF:
         return shape_of_choice(check, rule, arguments, count);
     case JOINED_TEXT:
-        return shape_of_joined_text(arguments, count);
+        return shape_of_joined_text(arguments, count, 1);
+    case SEPARATED_TEXT:
+        return shape_of_joined_text(arguments, count, count);
+    case REPLACED_TEXT:
+        return shape_of_replaced_text(arguments, count);
     case TEXT_TO_TEXT:
         return first.type == TYPE_TEXT && rest_are(arguments, count, EXPR_NUMBER, TYPE_INTEGER)
                    ? first

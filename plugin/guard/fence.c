@@ -136,7 +136,8 @@ bool needs_fences(struct check *check, struct query *query)
     bool is_one_row = is_single && guards.all_plain && reads_one_row(check, query->from);
     /* Otherwise the server may sort one table's rows before the others have dropped any. */
     bool sorts_late = is_single && guards.all_plain;
-    if (is_one_row && survey.node_count <= FEW_NODES)
+    if (is_one_row && survey.node_count <= FEW_NODES &&
+        check->statement->suspicion != RG_SUSPECT_ANY_WARNING)
         telling &= ~(unsigned)HAZARD_WARNS;
     if (((survey.early | guards.hazards | (sorts_late ? 0 : survey.sorting)) & telling) != 0)
         return true;

@@ -1,6 +1,7 @@
 #include "plugin/guard/guard.h"
 
 #include "plugin/core/directory.h"
+#include "plugin/guard/cuts.h"
 #include "plugin/guard/fence.h"
 #include "plugin/guard/hints.h"
 #include "plugin/guard/join_fence.h"
@@ -157,7 +158,7 @@ bool guard_query(struct check *check, struct query *query)
         check->statement->server_may_cut |= guard->may_cut;
     }
     if ((any_mask && !trace_masks(check, query)) || !visit_query(query, &match_finder) ||
-        !avoid_wrong_answers(check, query))
+        !choose_suspicion(check, query) || !avoid_wrong_answers(check, query))
         return false;
 
     bool fences = any_hidden_rows && (any_fence(check) || needs_fences(check, query));

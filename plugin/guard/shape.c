@@ -172,7 +172,7 @@ struct shape shape_of_arithmetic(enum expr_op op, struct shape a, struct shape b
 {
     if ((op == OP_ADD || op == OP_SUBTRACT) && a.type == TYPE_DATE && b.type == TYPE_INTERVAL &&
         !b.varies && b.bits <= SHORT_INTERVAL_BITS)
-        return (struct shape){ .type = TYPE_DATE, .hazards = a.varies ? HAZARD_WARNS : 0 };
+        return (struct shape){ .type = TYPE_DATE, .hazards = a.varies ? hazards_of_warning_on(a) : 0 };
     if (!type_is_number(a.type) || !type_is_number(b.type))
         return unknown_shape;
 
@@ -188,7 +188,7 @@ struct shape shape_of_arithmetic(enum expr_op op, struct shape a, struct shape b
         shape.non_negative &= op == OP_ADD;
     }
     if (op == OP_DIVIDE || op == OP_MODULO)
-        shape.hazards = b.type == TYPE_FLOAT ? HAZARD_OVERFLOWS | HAZARD_WARNS : HAZARD_WARNS;
+        shape.hazards = hazards_of_warning_on(b) | (b.type == TYPE_FLOAT ? HAZARD_OVERFLOWS : 0);
     if (may_overflow(shape)) {
         shape.hazards |= HAZARD_OVERFLOWS;
         shape.bits = UNBOUNDED_BITS;
@@ -201,7 +201,7 @@ unsigned hazards_of_test(const struct check *check, struct shape condition)
     if (check->dialect == RG_SQLITE || condition.type == TYPE_NULL ||
         type_is_number(condition.type))
         return 0;
-    return condition.type == TYPE_TEXT ? HAZARD_WARNS : HAZARD_FAILS;
+    return condition.type == TYPE_TEXT ? hazards_of_warning_on(condition) : HAZARD_FAILS;
 }
 
 static bool field_is_within(struct rg_text text, size_t at, size_t len, uint64_t least,
@@ -257,7 +257,7 @@ struct shape shape_of_cast(struct operand value, struct rg_text type)
     if (text_starts_with_ignoring_case(type, TEXT("DECIMAL")) &&
         (number.type == TYPE_INTEGER || number.type == TYPE_DECIMAL))
         return (struct shape){ .type = TYPE_DECIMAL,
-                               .hazards = HAZARD_WARNS,
+                               .hazards = hazards_of_warning_on(number),
                                .bits = (uint16_t)(number.bits + 1) };
     return unknown_shape;
 }
@@ -276,7 +276,7 @@ static unsigned hazards_with_text(struct operand text, enum value_type other)
     uint64_t number;
 
     if (type_is_number(other))
-        return is_literal && text_to_uint(text.expr->text, &number) ? 0 : HAZARD_WARNS;
+        return is_literal && text_to_uint(text.expr->text, &number) ? 0 : hazards_of_warning_on(text.shape);
     if (!is_literal)
         return HAZARD_FAILS;
     if (other == TYPE_DATE)

@@ -12,6 +12,8 @@ enum hazard {
     HAZARD_OVERFLOWS = 1 << 2, /* it can fail, but only with the one error of arithmetic */
     HAZARD_FAILS = 1 << 3,
     HAZARD_ERRORS = HAZARD_OVERFLOWS | HAZARD_FAILS,
+    /* Beside HAZARD_WARNS: it is known to, on values that tables often hold, such as zero. */
+    HAZARD_OFTEN_WARNS = 1 << 4,
 };
 
 enum value_type {
@@ -46,6 +48,12 @@ extern const struct shape unknown_shape;
 static inline bool type_is_number(enum value_type type)
 {
     return type == TYPE_INTEGER || type == TYPE_DECIMAL || type == TYPE_FLOAT;
+}
+
+/* Of a step that warns on some ordinary values of `operand`. */
+static inline uint8_t hazards_of_warning_on(struct shape operand)
+{
+    return HAZARD_WARNS | (operand.varies ? HAZARD_OFTEN_WARNS : 0);
 }
 
 struct shape shape_of_column(enum rg_flavor flavor, const struct rg_column *column);

@@ -12,6 +12,12 @@ enum {
     MOST_SEMI_JOINED_TABLES = 16, /* near their limit on a join, the servers leave subqueries be */
 };
 
+void survey_note_outgrowing(struct survey *survey, uint32_t start)
+{
+    survey->may_outgrow = true;
+    survey->outgrowing_at = start;
+}
+
 void survey_condition(struct survey *survey, const struct expr *condition)
 {
     if (condition == NULL)
@@ -78,7 +84,7 @@ static void survey_source(struct survey *survey, struct source *source)
         survey->has_loose_join |= find_key_join(source).keyed == NULL;
         break;
     case SOURCE_FUNCTION:
-        survey->early |= HAZARD_FAILS;
+        survey->early |= HAZARD_FAILS | survey_list(survey, source->call);
         break;
     case SOURCE_DERIVED:
         survey_query(survey, source->query);
@@ -241,6 +247,8 @@ void survey_query(struct survey *survey, struct query *query)
     survey->in_condition = false;
     for (struct cte *cte = query->ctes; cte != NULL; cte = cte->next) {
         survey->early |= cte->recursive ? HAZARD_STALLS | HAZARD_FAILS : 0U;
+        if (cte->recursive && survey->check->dialect == RG_MARIADB)
+            survey_note_outgrowing(survey, cte->start);
         survey_query(survey, cte->query);
     }
     if (query->kind == QUERY_SELECT)

@@ -19,6 +19,9 @@ struct survey {
     bool condition_has_indexed_column;
     bool order_matters;  /* values may depend on the order in which rows are read */
     bool has_loose_join; /* one that no unique key bounds */
+    /* Something has no bound that keeps it within the server's limits, where it would be cut. */
+    bool may_outgrow;
+    uint32_t outgrowing_at; /* its place in the SQL */
 
     const struct query *root;
     const struct query *current;
@@ -28,6 +31,7 @@ struct survey {
 
 /* Leaves each item's shape in its notes. */
 void survey_query(struct survey *survey, struct query *query);
+void survey_note_outgrowing(struct survey *survey, uint32_t start);
 /* Accepts NULL. */
 void survey_condition(struct survey *survey, const struct expr *condition);
 struct shape survey_expr(struct survey *survey, const struct expr *expr);

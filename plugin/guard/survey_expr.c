@@ -283,11 +283,35 @@ static struct shape own_shape(struct operands *operands, const struct expr *expr
     }
 }
 
+/* Unless `**` repeats what is nested, the parts of a JSON document are no longer than the whole. */
+static bool extracts_parts(const struct expr *expr)
+{
+    bool is_extraction = expr->kind == EXPR_CALL
+                             ? text_equal(expr->call.name, TEXT("JSON_EXTRACT"))
+                             : expr->op == OP_JSON_EXTRACT || expr->op == OP_JSON_UNQUOTE;
+    const struct expr *path = is_extraction && expr->args != NULL ? expr->args->next : NULL;
+
+    return path != NULL && path->next == NULL && path->kind == EXPR_STRING &&
+           path->prefix.len == 0 && !text_mentions(path->text, TEXT("**"));
+}
+
+static bool may_outgrow(const struct check *check, const struct expr *expr, struct shape shape)
+{
+    if ((expr->flags & EXPR_MAY_BE_CUT) == 0 || shape.type == TYPE_TEXT)
+        return false;
+    /* MySQL fails where MariaDB gives up. */
+    if (expr->kind == EXPR_OPERATOR && expr->op == OP_REGEXP)
+        return check->dialect == RG_MARIADB;
+    return !extracts_parts(expr);
+}
+
 static struct shape branch_shape(struct survey *survey, const struct expr *expr)
 {
     struct operands operands = { .survey = survey };
     struct shape shape = own_shape(&operands, expr);
 
+    if (may_outgrow(survey->check, expr, shape))
+        survey_note_outgrowing(survey, expr->start);
     if (operands.aggregated) {
         *(survey->current == survey->root ? &survey->grouped : &survey->early) |= shape.hazards;
         shape.hazards = 0;

@@ -39,6 +39,7 @@ struct guard {
     bool is_ordered;      /* the order in which it yields rows is part of its meaning */
     bool reads_concealed; /* it reads values that differ between visible rows and are not shown */
     bool may_cut;
+    bool may_outgrow; /* see struct survey */
 
     /* Of the views of the server's that it reads. */
     const bool *view_column_is_stored; /* NULL if that is not known */

@@ -108,6 +108,7 @@ enum expr_flag {
     EXPR_FROM_SESSION = 1 << 10, /* a literal that stands for a value of the session */
     EXPR_SIGNED = 1 << 11,       /* typed after a `+`, which the servers drop */
     EXPR_BY_NAME = 1 << 12,      /* bound: an EXPR_ITEM that is no position, even as a key */
+    EXPR_MAY_BE_CUT = 1 << 13,   /* bound: the server may shorten its value, and only warn */
 };
 
 struct expr {

@@ -129,7 +129,7 @@ static void conclude(struct call *call, const struct job_outcome *outcome)
         word_server_error(&error, outcome->error, turn->statement->guarded, charset);
         call_answer(call, &error);
     } else {
-        if (server_cut_result(outcome, turn->statement->server_may_cut, &error))
+        if (server_cut_result(outcome, turn->statement, &error))
             caps_overflow(&call->caps, &error);
         if (call->job.kind == JOB_RUN)
             pass_on_warnings(call, outcome);

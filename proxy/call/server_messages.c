@@ -127,8 +127,7 @@ void word_server_error(struct rg_error *worded, const struct rg_error *error, bo
         word_statement_error(worded, error, guarded, charset);
 }
 
-bool server_cut_result(const struct job_outcome *outcome, bool is_suspect,
-                       struct rg_error *overflow)
+static bool names_cut(const struct job_outcome *outcome, struct rg_error *overflow)
 {
     for (size_t i = 0; i < outcome->warning_count; i++) {
         for (size_t j = 0; j < COUNT_OF(cuts); j++) {
@@ -139,7 +138,27 @@ bool server_cut_result(const struct job_outcome *outcome, bool is_suspect,
             return true;
         }
     }
-    if (outcome->unlisted_warning_count == 0 || !is_suspect)
+    return false;
+}
+
+bool server_cut_result(const struct job_outcome *outcome, const struct rg_statement *statement,
+                       struct rg_error *overflow)
+{
+    enum rg_suspicion suspicion =
+        statement->server_may_cut ? statement->suspicion : RG_SUSPECT_NEVER;
+
+    /* Whether a cut is among those listed would depend on how many came before it. */
+    if (suspicion == RG_SUSPECT_ANY_WARNING &&
+        outcome->warning_count + outcome->unlisted_warning_count > 0) {
+        error_set(overflow, RG_OVER_CAP,
+                  "the server raised a warning, which on this protected table may mean a cut value");
+        error_set_hint(overflow, "avoid what it warns about, such as comparing text with numbers, "
+                                 "dividing by zero or building very long strings");
+        return true;
+    }
+    if (names_cut(outcome, overflow))
+        return true;
+    if (suspicion == RG_SUSPECT_NEVER || outcome->unlisted_warning_count == 0)
         return false;
     error_set(overflow, RG_OVER_CAP,
               "the server raised too many warnings to tell whether it cut a value");

@@ -2,6 +2,8 @@
 #ifndef PROXY_CALL_SERVER_MESSAGES_H
 #define PROXY_CALL_SERVER_MESSAGES_H
 
+#include <readgate/statement.h>
+
 #include "proxy/source/source.h"
 #include "proxy/wire/charset.h"
 
@@ -12,9 +14,8 @@ void word_server_error(struct rg_error *worded, const struct rg_error *error, bo
 /* Whether the error shows that the catalog is out of date. */
 bool shows_schema_change(const struct rg_error *error);
 
-/* Whether the warnings show that the server cut something, or, of a statement that `is_suspect`,
- * could be hiding it. Says what. */
-bool server_cut_result(const struct job_outcome *outcome, bool is_suspect,
+/* Whether the warnings show that the server cut something, or could be hiding it. Says what. */
+bool server_cut_result(const struct job_outcome *outcome, const struct rg_statement *statement,
                        struct rg_error *overflow);
 
 #endif

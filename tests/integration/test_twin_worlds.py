@@ -21,7 +21,8 @@ SEEDS = range(*map(int, os.environ.get("TWIN_SEEDS", "0:2000").split(":")))
 FENCES = [b" LIMIT 18446744073709551615", b" LIMIT -1 OFFSET 0"]
 # Whether an expression that fails on a visible value is reached is up to the plan.
 VALUE_ERRORS = {1104, 1105, 1139, 1690, 3141, 3143, 3146, 3854, *range(3684, 3701)}
-STATED_REFUSALS = [" mask", "only with the default", "on the groups of a protected table"]
+STATED_REFUSALS = [" mask", "only with the default", "on the groups of a protected table",
+                   "may be cut by the server"]
 
 
 @pytest.fixture(scope="module")

@@ -105,6 +105,13 @@ struct rg_session_action {
     uint64_t limit;   /* SHOW_WARNINGS; or RG_NO_LIMIT */
 };
 
+/* A server lists only its first warnings. When must the host assume that it left out a cut? */
+enum rg_suspicion {
+    RG_SUSPECT_FLOOD, /* if some are not listed */
+    RG_SUSPECT_NEVER,
+    RG_SUSPECT_ANY_WARNING, /* hidden rows may warn, and a threshold would let them be counted */
+};
+
 struct rg_statement {
     enum rg_kind kind;
     struct rg_text source; /* this statement's part of the request */
@@ -126,8 +133,9 @@ struct rg_statement {
      */
     bool columns_show_plan;
     /* The server may cut a value or the result and only warn (GROUP_CONCAT, recursion, long
-     * strings), so the host must read the warnings. They then do not depend on hidden rows. */
+     * strings), so the host must read the warnings. */
     bool server_may_cut;
+    enum rg_suspicion suspicion; /* if `server_may_cut` */
     /* Values of the session are written into the statement: check it again before each run. */
     bool reads_session;
 

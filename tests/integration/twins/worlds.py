@@ -51,6 +51,8 @@ VISIBLE = {
     "totals": {"id": "int", "n": "int", "body": "text"},
     "doubled": {"id": "int", "n": "int", "big": "int", "body": "text"},
     "everyone": {"id": "int", "n": "int", "body": "text"},
+    "noisy": {"id": "int", "n": "int", "body": "text"},
+    "opaque": {"id": "int", "n": "int", "body": "text"},
 }
 # Each hides the even rows of visits, but would show them under some setting of the session.
 SWAYED_CONDITIONS = [
@@ -84,6 +86,9 @@ VIEWS = {
     "mine": "SELECT id, n, big * 2 AS big, body FROM tickets WHERE owner = :agent",
     "totals": "SELECT n AS id, COUNT(*) AS n, MAX(body) AS body FROM tickets"
               " WHERE owner = :agent GROUP BY n",
+    # The first warns on hidden rows of world 1. Of the second, the gateway cannot know.
+    "noisy": "SELECT id, n, body FROM visits WHERE COALESCE(0 / (n - 999), 0) + closed = 0",
+    "opaque": "SELECT id, n, body FROM tickets WHERE HEX(owner) = HEX(:agent)",
 }
 COPIED = {
     "orders": STORED["orders"].replace(" tenant VARCHAR(9),", "").replace(", secret INT", ""),
@@ -96,7 +101,7 @@ COPIED = {
     "mine": "id INT, n INT, big BIGINT, body VARCHAR(40)",
     "totals": "id INT, n BIGINT, body VARCHAR(40)",
     "doubled": "id INT, n INT, big BIGINT, body VARCHAR(40)",
-    "everyone": "id INT, n INT, body VARCHAR(40)",
+    **dict.fromkeys(["everyone", "noisy", "opaque"], "id INT, n INT, body VARCHAR(40)"),
     **{name: "id INT, n INT, body VARCHAR(40), made DATE" for name in SWAYED},
 }
 
@@ -179,6 +184,7 @@ def visible_rows():
         "shifts": own["shifts"], "notes": own["notes"], "items": stored["items"],
         "people": [masked(row) for row in stored["people"]],
         "mine": mine, "doubled": mine, "everyone": own["tickets"],
+        "noisy": own["visits"], "opaque": own["tickets"],
         **{name: [{**row, "made": row["day"]} for row in own["visits"]] for name in SWAYED},
         "totals": [{"id": n, "n": len(bodies), "body": max(filter(None, bodies), default=None)}
                    for n, bodies in groups.items()],
