@@ -3,6 +3,7 @@
 #include "plugin/bind/bind.h"
 #include "plugin/core/directory.h"
 #include "plugin/core/policy.h"
+#include "plugin/guard/keys.h"
 #include "plugin/guard/survey.h"
 #include "plugin/guard/table_guard.h"
 #include "plugin/guard/zero_dates.h"
@@ -211,4 +212,27 @@ void pin_float_extremes(struct check *check, struct query *root)
         };
         item->expr = call;
     }
+}
+
+/* An index then serves DISTINCT too, so that there is no temporary table. */
+static bool sorts_one_column(const struct query *query)
+{
+    const struct expr *key = query->order_by;
+
+    if (!is_single_table(query) || query->item_count > 1 || key->next != NULL ||
+        query->aggregated || query->windowed || query->group_by != NULL)
+        return false;
+
+    const struct guard *guard = query->from->table->guard;
+    return (!guard_hides_rows(guard) || guard->is_plain) &&
+           (key->kind == EXPR_ITEM || is_same_column(key, query->items->expr));
+}
+
+bool may_lose_order(const struct check *check, const struct query *query, bool is_root)
+{
+    if (query->kind != QUERY_SELECT || sorts_one_column(query))
+        return false;
+    /* An inner query's order shows only in the rows that its OFFSET skips. */
+    return is_root ? check->reads_guarded || query->limit == NULL
+                   : check->reads_guarded && query->offset != NULL;
 }

@@ -1,5 +1,6 @@
 /* query.c: SELECT, VALUES, set operations and WITH. */
 #include "plugin/core/names.h"
+#include "plugin/guard/server_faults.h"
 #include "plugin/print/parts.h"
 
 static const char *const set_words[] = {
@@ -342,6 +343,10 @@ static void print_styled(struct printer *printer, const struct query *query,
     else
         print_values(printer, query, is_followed);
     print_keys(printer, " ORDER BY ", query->order_by);
+    /* This key is always false, but no index has it, so the server must sort. */
+    if (query->distinct && query->order_by != NULL && printer->flavor == RG_MYSQL &&
+        may_lose_order(printer->check, query, style->is_root))
+        print_sql(printer, ", RAND() < 0");
     if (is_limited)
         print_limit(printer, query, style->limit);
 }

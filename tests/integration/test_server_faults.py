@@ -124,3 +124,28 @@ def test_a_subquery_keeps_its_condition_on_a_table_that_is_computed_apart(stores
                            f"{table} t JOIN others a", f"{table} t RIGHT JOIN others a"):
                 found = gateway.query(f"SELECT t.id FROM {joined} ON a.id = t.k WHERE a.k > 0")
                 assert {row % 2 for row, in found if row} == {1}, joined
+
+
+@pytest.mark.only("mysql")
+def test_distinct_keeps_its_order_when_its_temporary_table_is_on_disk(stores, store, start_gateway):
+    rules = {**RULES, "few": {}, "filtered": {"filter": "id IN (SELECT id FROM masked)"}}
+    tables = [{"schema": store.schema, "table": name, "columns": COLUMNS, **rule}
+              for name, rule in rules.items()]
+    statements = [f"SELECT DISTINCT {items} FROM {name} ORDER BY {keys}{limit}"
+                  for name in rules for limit in ("", " LIMIT 3 OFFSET 1")
+                  for items, keys in [("id", "id DESC"), ("a", "1 DESC"), ("a, b", "a DESC"),
+                                      ("b, a", "a")]
+                  if name != "few" or not limit]
+    statements.append("SELECT MAX(a) FROM (SELECT DISTINCT a FROM filtered"
+                      " ORDER BY a DESC LIMIT 2 OFFSET 1) t")
+    stores.server.run("SET GLOBAL big_tables = 1")
+    try:
+        gateway = start_gateway({"datasources": [store.source], "agents": [agent()],
+                                 "roles": [role(*tables, datasource=store.name)]})
+        with raw_connect(gateway, store.schema) as client:
+            for sql in statements:
+                key = -1 if "b, a" in sql else 0
+                assert [row[key] for row in client.query(sql).rows] == [
+                    row[key] for row in store.rows(sql)], sql
+    finally:
+        stores.server.run("SET GLOBAL big_tables = DEFAULT")

@@ -285,6 +285,9 @@ class Worlds:
             stores.stack.callback(stores.server.run, f"SET GLOBAL {name} = DEFAULT")
         self.twins = [stores.new(world_script(world, self.flavour)) for world in range(2)]
         self.copy = stores.new(in_dialect(self.flavour, [script(COPIED, visible_rows(), {})]))
+        if self.flavour == "mysql":
+            # On disk, MySQL can lose the order of a DISTINCT.
+            self.copy.client.query("SET big_tables = 0")
 
     def gateway(self, **settings):
         limits = {"max_rows": MOST_ROWS, "on_overflow": "truncate", "timeout_ms": 50000}
