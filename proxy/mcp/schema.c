@@ -15,8 +15,8 @@ enum {
 
 struct selection {
     struct rg_text table;
-    bool ignores_case; /* since no table has exactly that name */
-    char search[MAX_SEARCH_BYTES + 1];
+    bool ignores_case;     /* since no table has exactly that name */
+    struct rg_text search; /* empty matches all */
 };
 
 static bool same_name(const struct selection *selection, struct rg_text wanted, const char *name)
@@ -39,23 +39,20 @@ static bool is_named(const struct selection *selection, const struct rg_table *t
                      table->name);
 }
 
-static bool mentions(const char *text, const char *search)
+static bool column_mentions(const struct rg_column *column, struct rg_text search)
 {
-    return text != NULL && strcasestr(text, search) != NULL;
-}
-
-static bool column_mentions(const struct rg_column *column, const char *search)
-{
-    return mentions(column->name, search) || mentions(column->comment, search);
+    return text_mentions(text_of(column->name), search) ||
+           text_mentions(text_of(column->comment), search);
 }
 
 static bool is_selected(const struct selection *selection, const struct rg_table *table)
 {
-    const char *search = selection->search;
+    struct rg_text search = selection->search;
 
     if (selection->table.data != NULL && !is_named(selection, table))
         return false;
-    if (mentions(table->name, search) || mentions(table->comment, search))
+    if (text_mentions(text_of(table->name), search) ||
+        text_mentions(text_of(table->comment), search))
         return true;
     for (size_t i = 0; i < table->column_count; i++) {
         if (column_mentions(&table->columns[i], search))
@@ -170,11 +167,11 @@ static void append_details(struct buffer *out, const struct rg_table *table)
 }
 
 static void append_matching_columns(struct buffer *out, const struct rg_table *table,
-                                    const char *search)
+                                    struct rg_text search)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < table->column_count && search[0] != '\0'; i++) {
+    for (size_t i = 0; i < table->column_count && search.len > 0; i++) {
         if (!column_mentions(&table->columns[i], search))
             continue;
         begin_element(out, "matching_columns", &count);
@@ -250,9 +247,7 @@ static bool select_tables(struct selection *selection, const struct rg_catalog *
             return false;
         }
     }
-    /* No name holds a NUL, nor the byte that stands in for it here. */
-    for (size_t i = 0; i < search.len; i++)
-        selection->search[i] = (char)(search.data[i] != '\0' ? search.data[i] : '\xff');
+    selection->search = search;
     return true;
 }
 
