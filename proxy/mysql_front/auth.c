@@ -1,8 +1,9 @@
 #include "proxy/mysql_front/auth.h"
 
 #include <openssl/crypto.h>
-#include <openssl/sha.h>
 #include <sys/random.h>
+
+#include "proxy/base/digest.h"
 
 static const char *const plugin_names[] = {
     [AUTH_NATIVE] = "mysql_native_password",
@@ -36,37 +37,37 @@ bool auth_new_scramble(char scramble[SCRAMBLE_SIZE])
     return true;
 }
 
-typedef unsigned char *hash_function(const unsigned char *data, size_t len, unsigned char *digest);
+typedef void hash_function(const void *data, size_t len, uint8_t *digest);
 
 /* A proof is H(secret) XOR H(salt), and the stored digest is H(H(secret)). */
 static bool unmasks_to(hash_function *hash, const uint8_t *salt, struct rg_text proof,
                        const uint8_t *stored)
 {
-    uint8_t hashed_once[SHA256_DIGEST_LENGTH];
-    uint8_t hashed_twice[SHA256_DIGEST_LENGTH];
+    uint8_t hashed_once[SHA256_SIZE];
+    uint8_t hashed_twice[SHA256_SIZE];
 
-    if (hash(salt, SCRAMBLE_SIZE + proof.len, hashed_once) == NULL)
-        return false;
+    hash(salt, SCRAMBLE_SIZE + proof.len, hashed_once);
     for (size_t i = 0; i < proof.len; i++)
         hashed_once[i] ^= (uint8_t)proof.data[i];
-    return hash(hashed_once, proof.len, hashed_twice) != NULL &&
-           CRYPTO_memcmp(hashed_twice, stored, proof.len) == 0;
+    hash(hashed_once, proof.len, hashed_twice);
+    return CRYPTO_memcmp(hashed_twice, stored, proof.len) == 0;
 }
 
 static bool proves(const struct verifier *verifier, enum auth_plugin plugin, const char *scramble,
                    struct rg_text proof)
 {
-    uint8_t salt[SCRAMBLE_SIZE + SHA256_DIGEST_LENGTH];
+    uint8_t salt[SCRAMBLE_SIZE + SHA256_SIZE];
 
     if (plugin == AUTH_NATIVE) {
         memcpy(salt, scramble, SCRAMBLE_SIZE);
         memcpy(salt + SCRAMBLE_SIZE, verifier->sha1, sizeof verifier->sha1);
-        return proof.len == sizeof verifier->sha1 && unmasks_to(SHA1, salt, proof, verifier->sha1);
+        return proof.len == sizeof verifier->sha1 &&
+               unmasks_to(digest_sha1, salt, proof, verifier->sha1);
     }
     memcpy(salt, verifier->sha256, sizeof verifier->sha256);
     memcpy(salt + sizeof verifier->sha256, scramble, SCRAMBLE_SIZE);
     return proof.len == sizeof verifier->sha256 &&
-           unmasks_to(SHA256, salt, proof, verifier->sha256);
+           unmasks_to(digest_sha256, salt, proof, verifier->sha256);
 }
 
 const struct verifier *auth_check(const struct agent_settings *agent, enum auth_plugin plugin,

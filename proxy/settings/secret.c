@@ -2,7 +2,8 @@
 
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
-#include <openssl/sha.h>
+
+#include "proxy/base/digest.h"
 
 #define HASH_PREFIX "rg1:"
 
@@ -20,21 +21,21 @@ bool secret_generate(struct buffer *secret)
     return !secret->failed;
 }
 
-static void double_sha256(struct rg_text secret, uint8_t digest[SHA256_DIGEST_LENGTH])
+static void double_sha256(struct rg_text secret, uint8_t digest[SHA256_SIZE])
 {
-    uint8_t inner[SHA256_DIGEST_LENGTH];
+    uint8_t inner[SHA256_SIZE];
 
-    SHA256((const unsigned char *)secret.data, secret.len, inner);
-    SHA256(inner, sizeof inner, digest);
+    digest_sha256(secret.data, secret.len, inner);
+    digest_sha256(inner, sizeof inner, digest);
 }
 
 struct verifier verifier_of_secret(struct rg_text secret)
 {
     struct verifier verifier;
-    uint8_t inner[SHA_DIGEST_LENGTH];
+    uint8_t inner[SHA1_SIZE];
 
-    SHA1((const unsigned char *)secret.data, secret.len, inner);
-    SHA1(inner, sizeof inner, verifier.sha1);
+    digest_sha1(secret.data, secret.len, inner);
+    digest_sha1(inner, sizeof inner, verifier.sha1);
     double_sha256(secret, verifier.sha256);
     return verifier;
 }
@@ -76,13 +77,13 @@ static bool has_digest(const struct agent_settings *agent, const uint8_t *digest
     bool found = false;
 
     for (size_t i = 0; agent != NULL && i < agent->verifier_count; i++)
-        found |= CRYPTO_memcmp(agent->verifiers[i].sha256, digest, SHA256_DIGEST_LENGTH) == 0;
+        found |= CRYPTO_memcmp(agent->verifiers[i].sha256, digest, SHA256_SIZE) == 0;
     return found;
 }
 
 bool secret_matches(const struct agent_settings *agent, struct rg_text secret)
 {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
+    uint8_t digest[SHA256_SIZE];
 
     double_sha256(secret, digest);
     return has_digest(agent, digest);

@@ -1,8 +1,7 @@
 #include "proxy/source/sqlite/hash_function.h"
 
-#include <openssl/sha.h>
-
 #include "common/buffer.h"
+#include "proxy/base/digest.h"
 
 enum {
     SHOWN_DIGEST_BYTES = 16
@@ -19,13 +18,14 @@ static struct rg_text bytes_of(sqlite3_value *value)
 
 static void append_digest(struct buffer *out, struct rg_text bytes, size_t digest_len)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
+    uint8_t digest[SHA256_SIZE];
 
-    if ((bytes.data == NULL && bytes.len > 0) ||
-        SHA256((const unsigned char *)bytes.data, bytes.len, digest) == NULL)
+    if (bytes.data == NULL && bytes.len > 0) {
         out->failed = true;
-    else
-        buffer_append_hex(out, (struct rg_text){ (const char *)digest, digest_len });
+        return;
+    }
+    digest_sha256(bytes.data, bytes.len, digest);
+    buffer_append_hex(out, (struct rg_text){ (const char *)digest, digest_len });
 }
 
 static void hash(sqlite3_context *context, int count, sqlite3_value **arguments)
@@ -36,7 +36,7 @@ static void hash(sqlite3_context *context, int count, sqlite3_value **arguments)
     if (sqlite3_value_type(arguments[1]) == SQLITE_NULL)
         return;
     buffer_append_text(&text, bytes_of(arguments[0]));
-    append_digest(&text, bytes_of(arguments[1]), SHA256_DIGEST_LENGTH);
+    append_digest(&text, bytes_of(arguments[1]), SHA256_SIZE);
 
     size_t start = text.len;
     append_digest(&text, buffer_text(&text), SHOWN_DIGEST_BYTES);
