@@ -10,6 +10,7 @@
 #include "proxy/access/watch.h"
 #include "proxy/base/clock.h"
 #include "proxy/base/log.h"
+#include "proxy/base/thread.h"
 
 #define LONGEST_SLEEP (3600 * SECOND)
 #define PAUSE_WITHOUT_MEMORY SECOND
@@ -297,7 +298,7 @@ struct keeper *keeper_new(struct settings *settings, const struct keeper_host *h
     if (adopt(keeper, settings, error)) {
         /* So that what there is to say about the databases comes first in the log. */
         tend_all(keeper);
-        keeper->started = pthread_create(&keeper->thread, NULL, keep, keeper) == 0;
+        keeper->started = thread_start(&keeper->thread, STACK_DEEP, keep, keeper);
         if (keeper->started)
             return keeper;
         error_set(error, RG_OUT_OF_MEMORY, "cannot start a thread");

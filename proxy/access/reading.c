@@ -1,12 +1,12 @@
 #include "proxy/access/reading.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "proxy/base/clock.h"
+#include "proxy/base/thread.h"
 
 static void *read_catalog(void *argument)
 {
@@ -28,7 +28,6 @@ struct reading *reading_start(const struct settings *settings,
                               int bell)
 {
     struct reading *reading = calloc(1, sizeof *reading);
-    pthread_t thread;
 
     if (reading == NULL)
         return NULL;
@@ -37,10 +36,8 @@ struct reading *reading_start(const struct settings *settings,
     reading->bell = fcntl(bell, F_DUPFD_CLOEXEC, 0);
     if (reading->bell >= 0 && scope_add_datasource(&reading->scope, settings, datasource) &&
         datasource_copy(&reading->datasource, datasource, &reading->scope.arena) &&
-        pthread_create(&thread, NULL, read_catalog, reading) == 0) {
-        pthread_detach(thread);
+        thread_start(NULL, STACK_DEEP, read_catalog, reading))
         return reading;
-    }
     reading->references = 1;
     reading_release(reading);
     return NULL;

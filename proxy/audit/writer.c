@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -14,6 +13,7 @@
 #include "proxy/audit/upkeep.h"
 #include "proxy/base/clock.h"
 #include "proxy/base/log.h"
+#include "proxy/base/thread.h"
 
 #define TICK (200 * MILLISECOND)
 #define RECOVERY_INTERVAL (5 * SECOND)
@@ -221,16 +221,16 @@ static void *write_until_stopped(void *context)
 }
 
 /* With signals blocked, a file size limit fails a write and does not end the process. */
-static int start_thread(struct writer *writer)
+static bool start_thread(struct writer *writer)
 {
     sigset_t all;
     sigset_t before;
 
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    int status = pthread_create(&writer->thread, NULL, write_until_stopped, writer);
+    bool started = thread_start(&writer->thread, STACK_DEEP, write_until_stopped, writer);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return status;
+    return started;
 }
 
 struct writer *writer_start(const struct writer_config *config, struct rg_error *error)
@@ -250,12 +250,9 @@ struct writer *writer_start(const struct writer_config *config, struct rg_error 
         check_store(writer);
         check_journal(writer);
         update_availability(writer);
-
-        int status = start_thread(writer);
-        if (status == 0)
+        if (start_thread(writer))
             return writer;
-        error_set(error, RG_AUDIT_UNAVAILABLE, "cannot start the audit writer: %s",
-                  strerror(status));
+        error_set(error, RG_OUT_OF_MEMORY, "cannot start the audit writer's thread");
     }
     free(writer);
     return NULL;

@@ -77,6 +77,9 @@ int main(int argc, char **argv)
     /* Otherwise each large statement or cell would fault its pages in anew. */
     mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE_HEAP);
+    /* With a heap for each thread, each would keep that much, and under a cap on memory one thread
+     * would starve while another's heap lay empty. */
+    mallopt(M_ARENA_MAX, 1);
     /* A thread that waits for a silent server may still be inside OpenSSL at exit. */
     OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     if (heap_install() != 0) {

@@ -1,8 +1,14 @@
 #include "proxy/driver/mysql_login.h"
 
 #include <errmsg.h>
+#include <errno.h>
 
 #include "common/error.h"
+#include "proxy/base/memory.h"
+
+enum {
+    LOGIN_BYTES = 256 << 10
+};
 
 /* The first can be read in any sql_mode; in one of MariaDB's, '' would be NULL. */
 static const char *const session_statements[] = {
@@ -59,21 +65,31 @@ static bool open_session(MYSQL *mysql, const struct datasource_settings *datasou
     return true;
 }
 
+enum rg_code upstream_failure(MYSQL *mysql)
+{
+    /* The library gives up on some results without a word. */
+    bool starved =
+        mysql_errno(mysql) == 0 ? errno == ENOMEM : mysql_errno(mysql) == CR_OUT_OF_MEMORY;
+
+    return starved ? RG_OUT_OF_MEMORY : RG_UNAVAILABLE;
+}
+
 MYSQL *upstream_login_with_timeout(const struct datasource_settings *datasource,
                                    const struct address *host, unsigned reply_timeout_s,
                                    struct rg_error *error)
 {
-    MYSQL *mysql = mysql_init(NULL);
+    /* The library crashes if some of a login's allocations fail, and blames the host for others. */
+    MYSQL *mysql = memory_has_room(LOGIN_BYTES) ? mysql_init(NULL) : NULL;
 
-    if (mysql == NULL) {
+    if (mysql == NULL || !set_options(mysql, datasource, host, reply_timeout_s)) {
+        mysql_close(mysql);
         error_out_of_memory(error);
         return NULL;
     }
-    if (set_options(mysql, datasource, host, reply_timeout_s) &&
-        open_session(mysql, datasource, host))
+    if (open_session(mysql, datasource, host))
         return mysql;
 
-    error_set(error, RG_UNAVAILABLE, "%s: %s", host->text, mysql_error(mysql));
+    error_set(error, upstream_failure(mysql), "%s: %s", host->text, mysql_error(mysql));
     if (mysql_errno(mysql) == CR_SSL_CONNECTION_ERROR)
         error_set_hint(error, "name the server's certificate authority with tls_ca, or allow plain "
                               "text with tls = \"off\" (in a URL: ?tls_ca=FILE or ?tls=off)");

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/error.h"
+#include "proxy/base/thread.h"
 
 enum {
     STEPS_BETWEEN_CHECKS = 1000,
@@ -79,7 +80,8 @@ static bool open_connection(const struct reader_pool *pool, struct slot *slot,
     if (status == SQLITE_OK)
         return true;
 
-    error_set(error, RG_UNAVAILABLE, "cannot open %s: %s", pool->file_name,
+    error_set(error, status == SQLITE_NOMEM ? RG_OUT_OF_MEMORY : RG_UNAVAILABLE,
+              "cannot open %s: %s", pool->file_name,
               sqlite3_errcode(db) == status ? sqlite3_errmsg(db) : sqlite3_errstr(status));
     close_connection(pool, slot);
     return false;
@@ -265,7 +267,7 @@ bool reader_pool_submit(struct reader_pool *pool, struct reader_task *task)
 {
     pthread_mutex_lock(&pool->lock);
     if (pool->task_count >= pool->thread_count && pool->thread_count < READER_POOL_SIZE &&
-        pthread_create(&pool->threads[pool->thread_count], NULL, run_tasks, pool) == 0)
+        thread_start(&pool->threads[pool->thread_count], STACK_DEEP, run_tasks, pool))
         pool->thread_count++;
 
     bool accepted = pool->thread_count > 0;

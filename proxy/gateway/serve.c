@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "proxy/base/clock.h"
 #include "proxy/base/log.h"
+#include "proxy/base/thread.h"
 #include "proxy/gateway/parts.h"
 #include "proxy/http/http_front.h"
 #include "proxy/mcp/http_transport.h"
@@ -166,7 +167,7 @@ static bool start_shifts(struct service *service, struct rg_error *error)
                                  .worker = gateway->workers[i],
                                  .drain.run = on_drain,
                                  .stop.run = on_stop };
-        shift->started = i > 0 && pthread_create(&shift->thread, NULL, run_shift, shift) == 0;
+        shift->started = i > 0 && thread_start(&shift->thread, STACK_DEEP, run_shift, shift);
         if (i > 0 && !shift->started)
             return error_set(error, RG_OUT_OF_MEMORY, "cannot start a worker thread");
     }

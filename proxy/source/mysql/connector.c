@@ -14,6 +14,7 @@ typedef unsigned char uchar;
 #include "common/error.h"
 #include "common/map.h"
 #include "proxy/base/log.h"
+#include "proxy/base/thread.h"
 #include "proxy/driver/mysql_login.h"
 
 /* A KILL that overtakes its query is lost, so it is sent again. */
@@ -76,8 +77,8 @@ static void link_open(struct link *link, const struct host *host, struct rg_erro
     if (mysql_query(link->mysql, link->mariadb ? mariadb_setup : mysql_setup) == 0 &&
         read_server_facts(link) && take_over_socket(link))
         return;
-    error_set(error, RG_UNAVAILABLE, "cannot set up a session on %s: %s", host->address->text,
-              mysql_error(link->mysql));
+    error_set(error, upstream_failure(link->mysql), "cannot set up a session on %s: %s",
+              host->address->text, mysql_error(link->mysql));
     link_close(link, false);
 }
 
@@ -115,7 +116,7 @@ bool dial_start(struct dial *dial)
 {
     struct servers *servers = servers_ref(dial->host->servers);
 
-    if (start_thread(run_dial, dial))
+    if (thread_start(NULL, STACK_SHALLOW, run_dial, dial))
         return true;
     servers_unref(servers);
     return false;
@@ -175,7 +176,7 @@ struct kill_order *kill_order_new(struct host *host, const struct link *link)
         return NULL;
     *order = (struct kill_order){ host, mysql_thread_id(link->mysql), link->server_identity, 2 };
     servers_ref(host->servers);
-    if (start_thread(run_kill_order, order))
+    if (thread_start(NULL, STACK_SHALLOW, run_kill_order, order))
         return order;
     order->holders = 1;
     kill_order_withdraw(order);

@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "proxy/base/log.h"
+#include "proxy/base/thread.h"
 #include "proxy/driver/mysql_login.h"
 #include "proxy/source/mysql/pool.h"
 
@@ -158,7 +159,7 @@ static void *await_return(void *argument)
 static bool start_check(void *(*routine)(void *), struct host *host)
 {
     servers_ref(host->servers);
-    if (start_thread(routine, host))
+    if (thread_start(NULL, STACK_SHALLOW, routine, host))
         return true;
     servers_unref(host->servers);
     return false;

@@ -44,6 +44,7 @@ struct pool {
     struct queue queue;
     struct loop_task close;
     struct loop_task review;
+    bool starved;       /* a dial has found no memory since the last review */
     bool review_posted; /* under the lock of `servers` */
     size_t berth_count;
     struct berth berths[];
@@ -145,6 +146,16 @@ static void lend(struct pool *pool, struct berth *berth, struct job *job)
 
 static void on_dial_done(struct loop_task *task);
 
+/* That says nothing about the host, so its health stays as it is. */
+static void note_starved_dial(struct pool *pool)
+{
+    if (!pool->starved)
+        log_error("datasource %s: out of memory or threads for a new connection",
+                  pool->servers->settings.id);
+    pool->starved = true;
+    pool_review(pool->servers, pool->lender.loop->index);
+}
+
 static void dial(struct pool *pool, struct berth *berth)
 {
     struct dial *dial = malloc(sizeof *dial);
@@ -159,12 +170,12 @@ static void dial(struct pool *pool, struct berth *berth)
         }
     }
     free(dial);
-    log_error("datasource %s: cannot start a thread to connect", pool->servers->settings.id);
+    note_starved_dial(pool);
 }
 
 static bool should_dial(const struct pool *pool, const struct choice *choice)
 {
-    if (choice->with_room == NULL)
+    if (choice->with_room == NULL || pool->starved)
         return false;
     if (choice->with_idle == NULL)
         return choice->dial_count < pool->queue.length;
@@ -206,13 +217,26 @@ static void starve_job(struct job *job)
     job->sink->end(job, &(struct job_outcome){ .error = &error });
 }
 
+/* Without a `reason`, for lack of memory. */
 static void fail_waiting_jobs(struct pool *pool, const char *reason)
 {
     for (size_t left = pool->queue.length; left > 0 && pool->queue.length > 0; left--) {
         struct job *job = queue_next(&pool->queue, false);
         queue_remove(&pool->queue, job);
-        fail_job(pool, job, reason);
+        if (reason != NULL)
+            fail_job(pool, job, reason);
+        else
+            starve_job(job);
     }
+}
+
+static bool has_connections(const struct pool *pool)
+{
+    for (size_t i = 0; i < pool->berth_count; i++) {
+        if (pool->berths[i].open_count + pool->berths[i].dial_count > 0)
+            return true;
+    }
+    return false;
 }
 
 /* Whether a waiting job has anything left to wait for, now that `failed` cannot be reached. */
@@ -220,11 +244,10 @@ static bool has_hope(struct pool *pool, const struct berth *failed)
 {
     for (size_t i = 0; i < pool->berth_count; i++) {
         struct berth *berth = &pool->berths[i];
-        if (berth->open_count + berth->dial_count > 0 ||
-            (berth != failed && standing_of(pool, berth) == STANDING_GOOD))
+        if (berth != failed && standing_of(pool, berth) == STANDING_GOOD)
             return true;
     }
-    return false;
+    return has_connections(pool);
 }
 
 static void on_dial_failed(struct pool *pool, struct berth *berth, const struct rg_error *error)
@@ -256,6 +279,8 @@ static void on_dial_done(struct loop_task *task)
         berth->host->open_connections++;
         berth->doubted_until = 0;
         health_report(berth->host, true);
+    } else if (dial->error.code == RG_OUT_OF_MEMORY) {
+        note_starved_dial(pool);
     } else {
         on_dial_failed(pool, berth, &dial->error);
     }
@@ -358,6 +383,9 @@ static void on_review(struct loop_task *task)
     pool->review_posted = false;
     pthread_mutex_unlock(&pool->servers->lock);
 
+    bool starved = pool->starved;
+    pool->starved = false;
+
     enum standing best = choose(pool).standing;
     for (size_t i = 0; i < pool->berth_count; i++) {
         if (pool->berths[i].host->health == HEALTH_DOWN)
@@ -365,6 +393,11 @@ static void on_review(struct loop_task *task)
     }
     if (best == STANDING_BARRED)
         fail_waiting_jobs(pool, "each of its servers is down or too far behind");
+    /* Without a dispatch, which would dial again at once. The next free connection brings one. */
+    if (starved && has_connections(pool))
+        return;
+    if (starved)
+        fail_waiting_jobs(pool, NULL);
     dispatch(pool);
 }
 

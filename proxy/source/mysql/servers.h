@@ -41,7 +41,4 @@ struct servers {
 struct servers *servers_ref(struct servers *servers);
 void servers_unref(struct servers *servers);
 
-/* Runs `routine` on a detached thread. */
-MUST_CHECK bool start_thread(void *(*routine)(void *), void *argument);
-
 #endif
