@@ -185,9 +185,11 @@ bool audit_begin(struct audit *audit, size_t worker, struct audit_record *record
     struct buffer *entry = &audit->scratches[worker].entry;
 
     begin_entry_write(entry, record);
-    record->number = entry->failed ? 0 : journal_begin(audit->journal, buffer_text(entry));
+
+    bool whole = !entry->failed;
+    record->number = whole ? journal_begin(audit->journal, buffer_text(entry)) : 0;
     buffer_recycle(entry, KEPT_CAPACITY);
-    return record->number != 0 || refuse(error);
+    return record->number != 0 || (whole ? refuse(error) : error_out_of_memory(error));
 }
 
 static bool append_end(struct audit *audit, struct buffer *entry, const struct audit_record *record,

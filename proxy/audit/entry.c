@@ -339,6 +339,7 @@ static void rows_to_json(struct buffer *out, const struct row_layout *layout, st
         struct row row = { reader_bytes(rows, len), NULL };
         const struct cell *cells = row_decode(&decoder, layout, &row);
 
+        out->failed |= row_decoder_is_starved(&decoder);
         if (cells == NULL)
             break;
         json_separate(out);

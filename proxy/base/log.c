@@ -7,7 +7,8 @@
 #include "proxy/base/clock.h"
 
 enum {
-    MAX_MESSAGE_BYTES = 2048
+    MAX_MESSAGE_BYTES = 2048,
+    MAX_LINE_BYTES = 64 + 4 * MAX_MESSAGE_BYTES, /* with every byte escaped */
 };
 
 bool is_printable(uint32_t code_point)
@@ -64,12 +65,12 @@ void log_line(enum log_level level, const char *format, ...)
     struct tm utc;
     (void)strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &utc));
 
-    struct buffer line = { 0 };
+    /* It never grows, so a lack of memory can be logged. */
+    char room[MAX_LINE_BYTES];
+    struct buffer line = { .data = room, .capacity = sizeof room };
     buffer_printf(&line, "%s.%03dZ %s ", stamp, (int)(now % SECOND / MILLISECOND),
                   level_names[level]);
     append_printable(&line, text_of(message));
     buffer_append_byte(&line, '\n');
-    if (!line.failed)
-        (void)fwrite(line.data, 1, line.len, stderr);
-    buffer_free(&line);
+    (void)fwrite(line.data, 1, line.len, stderr);
 }

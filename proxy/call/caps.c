@@ -171,7 +171,11 @@ static void keep_source_row(struct caps *caps, struct rg_text payload)
 static void widen(struct caps *caps, struct row *row)
 {
     buffer_clear(&caps->widened);
-    if (!level_row(&caps->widened, caps->narrower, caps->layout, row->payload))
+
+    bool levelled = level_row(&caps->widened, caps->narrower, caps->layout, row->payload);
+    if (caps->widened.failed)
+        stop_at_failure(caps, RG_OUT_OF_MEMORY, "out of memory");
+    else if (!levelled)
         stop_at_failure(caps, RG_UNAVAILABLE, "a row from the server could not be read");
     row->payload = buffer_text(&caps->widened);
 }

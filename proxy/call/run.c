@@ -97,7 +97,8 @@ static void on_columns(struct job *job, const struct column *columns, size_t cou
     call_leave(call);
 }
 
-static void pass_on_warnings(struct call *call, const struct job_outcome *outcome)
+/* False if memory has run out. */
+static bool pass_on_warnings(struct call *call, const struct job_outcome *outcome)
 {
     enum charset charset = call->caps.allowance.charset;
     size_t count = call->turn.statement->guarded ? 0 : outcome->warning_count;
@@ -108,8 +109,10 @@ static void pass_on_warnings(struct call *call, const struct job_outcome *outcom
         struct rg_text message =
             charset_decode(&call->worker->scratch, charset, warnings[i].message);
         warnings[i].message = arena_text(&call->arena, message);
+        call->arena.failed |= charset == CHARSET_LATIN1 && call->worker->scratch.failed;
     }
     session_set_warnings(call->session, warnings, call->arena.failed ? 0 : count);
+    return !call->arena.failed;
 }
 
 static void conclude(struct call *call, const struct job_outcome *outcome)
@@ -131,9 +134,9 @@ static void conclude(struct call *call, const struct job_outcome *outcome)
     } else {
         if (server_cut_result(outcome, turn->statement, &error))
             caps_overflow(&call->caps, &error);
-        if (call->job.kind == JOB_RUN)
-            pass_on_warnings(call, outcome);
-        call_answer(call, NULL);
+        bool whole = call->job.kind != JOB_RUN || pass_on_warnings(call, outcome) ||
+                     error_out_of_memory(&error);
+        call_answer(call, whole ? NULL : &error);
     }
 }
 

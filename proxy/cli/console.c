@@ -16,7 +16,8 @@ enum {
 void cli_note(const char *format, ...)
 {
     char note[MAX_NOTE_BYTES];
-    struct buffer line = { 0 };
+    char room[4 * MAX_NOTE_BYTES + 1]; /* for every byte escaped, so that it never grows */
+    struct buffer line = { .data = room, .capacity = sizeof room };
     va_list arguments;
 
     va_start(arguments, format);
@@ -24,7 +25,6 @@ void cli_note(const char *format, ...)
     va_end(arguments);
     append_printable(&line, text_of(note));
     (void)fprintf(stderr, "readgate: %.*s\n", TEXT_ARGS(buffer_text(&line)));
-    buffer_free(&line);
 }
 
 enum exit_code cli_exit_code(const struct rg_error *error)

@@ -11,7 +11,9 @@
 #include "common/map.h"
 #include "proxy/base/clock.h"
 #include "proxy/base/log.h"
+#include "proxy/base/stream.h"
 #include "proxy/http/linger.h"
+#include "proxy/http/shortage.h"
 #include "proxy/net/listen.h"
 
 enum {
@@ -95,9 +97,29 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 
     pace(connection, evbuffer_get_length(input), change->n_deleted > 0);
     hold(connection, connection->held_bytes + change->n_added);
+    if (change->n_added > 0 && evbuffer_get_length(bufferevent_get_output(connection->events)) == 0)
+        connection->reply = REPLY_NONE;
     /* Not as EV_TIMEOUT, for which libevent would put the next sweep off by one more interval. */
     if (connection->owner->held_bytes > HTTP_MAX_HELD_BYTES || is_flooded(connection))
         event_active(&connection->owner->sweep, EV_READ, 0);
+}
+
+/* Whether libevent may have lost some of its bytes, if it has just found no memory. */
+static bool is_in_transit(const struct http_connection *connection)
+{
+    return connection->reply == REPLY_SPOILT ||
+           (connection->request == NULL && connection->held_bytes > 0);
+}
+
+/* Past evhttp, which would need memory to say it. */
+static void say_out_of_memory(const struct http_connection *connection)
+{
+    static const char reply[] = "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n"
+                                "Content-Type: text/plain\r\nContent-Length: 14\r\n\r\n"
+                                "out of memory\n";
+    struct stream stream = { bufferevent_getfd(connection->events), connection->tls };
+
+    (void)stream_write(&stream, reply, strlen(reply));
 }
 
 static void on_closed(struct evhttp_connection *evhttp, void *context)
@@ -105,6 +127,8 @@ static void on_closed(struct evhttp_connection *evhttp, void *context)
     struct http_connection *connection = context;
     struct connections *connections = connection->owner;
 
+    if (shortage_happened() && is_in_transit(connection) && connection->reply != REPLY_SOUND)
+        say_out_of_memory(connection);
     if (connection->waiter != NULL)
         connection->waiter->abandoned(connection->waiter);
     /* evhttp hands over an unanswered request when it is the client that closes. */
@@ -170,7 +194,8 @@ static bool adopt(struct connections *connections, struct http_connection *conne
 }
 
 /* evhttp 2.1 tells of a new connection only by asking for its bufferevent. By now it has made its
- * own object that bufferevent's argument, or else failed and cleared it, and has read nothing. */
+ * own object that bufferevent's argument, and has read nothing. If it has failed, it has freed the
+ * bufferevent and cleared the argument, or has not touched either. */
 static void on_adoption(evutil_socket_t fd, short what, void *context)
 {
     struct connections *connections = context;
@@ -187,9 +212,12 @@ static void on_adoption(evutil_socket_t fd, short what, void *context)
         next = TAILQ_NEXT(connection, link);
         bufferevent_getcb(events, NULL, NULL, NULL, &evhttp);
         connection->evhttp = evhttp;
-        if (evhttp == NULL || !adopt(connections, connection)) {
-            if (evhttp != NULL)
+        bool taken = evhttp != NULL && evhttp != connection;
+        if (!taken || !adopt(connections, connection)) {
+            if (taken)
                 evhttp_connection_free(evhttp);
+            else if (evhttp != NULL)
+                bufferevent_free(events);
             free(connection);
         }
         bufferevent_decref(events);
@@ -209,22 +237,23 @@ static struct bufferevent *new_tls_events(struct event_base *base, SSL_CTX *cont
                                           BEV_OPT_CLOSE_ON_FREE);
 }
 
-/* After NULL, evhttp goes on in plain text, but connections_take_request does not know it. */
+/* After NULL, evhttp would go on in plain text if it were given the memory. */
 static struct bufferevent *on_arrival(struct event_base *base, void *context)
 {
     struct connections *connections = context;
     SSL_CTX *tls = connections->worker->access->tls;
     struct http_connection *connection = calloc(1, sizeof *connection);
 
-    if (connection == NULL)
-        return NULL;
-    connection->owner = connections;
-    connection->events = tls != NULL ? new_tls_events(base, tls, connection)
-                                     : bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
-    if (connection->events == NULL) {
+    if (connection != NULL)
+        connection->events = tls != NULL ? new_tls_events(base, tls, connection)
+                                         : bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
+    if (connection == NULL || connection->events == NULL) {
         free(connection);
+        shortage_note();
         return NULL;
     }
+    connection->owner = connections;
+    bufferevent_setcb(connection->events, NULL, NULL, NULL, connection);
     bufferevent_incref(connection->events);
     TAILQ_INSERT_TAIL(&connections->arrivals, connection, link);
     event_active(&connections->adoption, EV_TIMEOUT, 0);
@@ -263,9 +292,10 @@ static void on_sweep(evutil_socket_t fd, short what, void *context)
 
         next = TAILQ_NEXT(each, link);
         if ((each->request == NULL && now - each->waiting_since > timeout_s * SECOND) ||
-            is_flooded(each))
+            is_flooded(each) || (shortage_happened() && is_in_transit(each)))
             evhttp_connection_free(each->evhttp);
     }
+    shortage_forget();
     while (connections->held_bytes > HTTP_MAX_HELD_BYTES)
         evhttp_connection_free(heaviest(connections)->evhttp);
     linger_expire(&connections->lingerers, now);
@@ -285,6 +315,7 @@ static bool start_listening(struct connections *connections, struct evhttp *http
     struct evhttp_bound_socket *bound = evhttp_accept_socket_with_handle(http, fd);
     if (bound == NULL || event_add(&connections->sweep, &interval) != 0)
         return error_out_of_memory(error);
+    shortage_watch(&connections->sweep);
     connections->listener = evhttp_bound_socket_get_listener(bound);
     evconnlistener_set_error_cb(connections->listener, on_accept_failure);
     evhttp_set_bevcb(http, on_arrival, connections);
@@ -318,6 +349,7 @@ void connections_free(struct connections *connections)
     if (connections == NULL)
         return;
     on_adoption(-1, 0, connections);
+    shortage_end_watch();
     event_del(&connections->adoption);
     event_del(&connections->sweep);
     linger_expire(&connections->lingerers, INT64_MAX);
@@ -342,8 +374,9 @@ struct http_connection *connections_take_request(struct connections *connections
     struct evhttp_connection *evhttp = evhttp_request_get_connection(request);
     struct http_connection *connection = map_get(&connections->by_evhttp, key_of(&evhttp));
 
-    if (connection == NULL) {
-        evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
+    /* It may lack some bytes. The sweep that is due refuses it. */
+    if (shortage_happened()) {
+        connection->reply = REPLY_SPOILT;
         return NULL;
     }
     connection->request = request;
@@ -385,13 +418,19 @@ void http_reply(struct http_connection *connection, int status, const char *cont
     http_add_header(connection, "Cache-Control", "no-store");
     http_add_header(connection, "X-Content-Type-Options", "nosniff");
     /* evhttp would send a body even after HEAD. */
-    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD &&
-        evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.len) != 0)
-        status = HTTP_INTERNAL;
+    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
+        evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.len);
     connection->request = NULL;
     connection->waiter = NULL;
     connection->waiting_since = clock_steady();
     TAILQ_REMOVE(open, connection, link);
     TAILQ_INSERT_TAIL(open, connection, link);
     evhttp_send_reply(request, status, NULL, NULL);
+    /* Nothing is written before the sweep that a shortage brings. */
+    connection->reply = shortage_happened() ? REPLY_SPOILT : REPLY_SOUND;
+}
+
+void http_reply_out_of_memory(struct http_connection *connection)
+{
+    http_reply(connection, HTTP_SERVUNAVAIL, "text/plain", TEXT("out of memory\n"));
 }

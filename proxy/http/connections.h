@@ -34,6 +34,12 @@ struct http_waiter {
     void (*abandoned)(struct http_waiter *waiter);
 };
 
+enum http_reply_state {
+    REPLY_NONE,
+    REPLY_SOUND,
+    REPLY_SPOILT, /* memory ran out while evhttp made it, or read its request */
+};
+
 struct http_connection {
     struct peer peer;
     uint32_t id;
@@ -49,6 +55,7 @@ struct http_connection {
     struct http_waiter *waiter;
     int64_t waiting_since; /* for the client */
     size_t held_bytes;
+    enum http_reply_state reply; /* to the newest request */
     struct event pause_over;
     int64_t pause; /* between evhttp's looks at a long input; 0 for a short one */
     TAILQ_ENTRY(http_connection) link;
@@ -63,7 +70,7 @@ void connections_free(struct connections *connections);
 bool connections_are_busy(const struct connections *connections);
 
 /* The connection of a request that has just arrived. If it is NULL, memory had run out and the
- * request has been refused. */
+ * request is refused. */
 struct http_connection *connections_take_request(struct connections *connections,
                                                  struct evhttp_request *request);
 
@@ -75,5 +82,6 @@ void http_wait(struct http_connection *connection, struct http_waiter *waiter);
 /* `content_type` is NULL for an empty body. */
 void http_reply(struct http_connection *connection, int status, const char *content_type,
                 struct rg_text body);
+void http_reply_out_of_memory(struct http_connection *connection);
 
 #endif

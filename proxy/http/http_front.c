@@ -29,7 +29,7 @@ static void serve_page(const struct http_front *front, struct http_connection *c
 
     int status = page->write(front->routes.page_context, &body);
     if (body.failed)
-        http_reply(connection, HTTP_INTERNAL, HTTP_PLAIN_TEXT, TEXT("out of memory\n"));
+        http_reply_out_of_memory(connection);
     else
         http_reply(connection, status, page->content_type, buffer_text(&body));
     buffer_free(&body);
@@ -68,12 +68,16 @@ static void on_request(struct evhttp_request *request, void *context)
         http_add_header(connection, "Connection", "close");
 
     X509 *certificate = connection->tls != NULL ? SSL_get_certificate(connection->tls) : NULL;
+    struct arena arena = { 0 };
     if (site_admits(front->worker->access->settings, certificate, http_header(connection, "Host"),
-                    http_header(connection, "Origin")))
+                    http_header(connection, "Origin"), &arena))
         route(front, connection);
+    else if (arena.failed)
+        http_reply_out_of_memory(connection);
     else
         http_reply(connection, HTTP_FORBIDDEN, HTTP_PLAIN_TEXT,
                    TEXT("Host or Origin names another site; list your own in http_hosts\n"));
+    arena_free(&arena);
 }
 
 struct http_front *http_front_open(struct worker *worker, const struct http_routes *routes,

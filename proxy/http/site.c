@@ -37,12 +37,8 @@ static bool admits_origin(const struct settings *settings, const char *origin,
 }
 
 bool site_admits(const struct settings *settings, X509 *certificate, const char *host,
-                 const char *origin)
+                 const char *origin, struct arena *arena)
 {
-    struct arena arena = { 0 };
-    bool admitted = (host == NULL || admits_host(settings, certificate, host, &arena)) &&
-                    (origin == NULL || admits_origin(settings, origin, host, &arena));
-
-    arena_free(&arena);
-    return admitted;
+    return (host == NULL || admits_host(settings, certificate, host, arena)) &&
+           (origin == NULL || admits_origin(settings, origin, host, arena));
 }

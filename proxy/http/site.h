@@ -5,10 +5,11 @@
 
 #include <openssl/x509.h>
 
+#include "common/arena.h"
 #include "proxy/settings/settings.h"
 
 /* `host` and `origin` are the headers, and `certificate` is the gateway's; each may be NULL. */
 bool site_admits(const struct settings *settings, X509 *certificate, const char *host,
-                 const char *origin);
+                 const char *origin, struct arena *arena);
 
 #endif

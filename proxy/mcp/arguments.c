@@ -119,6 +119,7 @@ static bool read_bytes(struct parameter *parameter, const cJSON *object, struct 
 
     *parameter =
         (struct parameter){ arena_text(arena, buffer_text(&bytes)), MYSQL_TYPE_BLOB, false };
+    arena->failed |= bytes.failed;
     buffer_free(&bytes);
     return valid;
 }
@@ -171,6 +172,8 @@ bool arguments_read(struct tool_arguments *arguments, struct mcp_message *messag
     const cJSON *member;
 
     *arguments = (struct tool_arguments){ 0 };
+    if (arena->failed)
+        return fault_out_of_memory(fault);
     if (!text_equal(tool, TEXT("execute")))
         return fault_set(fault, RPC_INVALID_PARAMS,
                          "unknown tool '%.*s'; the one tool is 'execute'",
@@ -192,5 +195,5 @@ bool arguments_read(struct tool_arguments *arguments, struct mcp_message *messag
                  read_parameters(arguments, json_member(object, "params"), arena, fault) &&
                  read_run(arguments, object, arena, fault) &&
                  read_run(arguments, message->meta, arena, fault);
-    return arena->failed ? fault_set(fault, RPC_INTERNAL_ERROR, "out of memory") : valid;
+    return arena->failed ? fault_out_of_memory(fault) : valid;
 }

@@ -34,6 +34,15 @@ static struct buffer *next_in_batch(struct delivery *delivery)
     return &delivery->reply;
 }
 
+static void reply_out_of_memory(struct delivery *delivery, const struct buffer *id)
+{
+    struct rpc_fault fault;
+
+    fault_out_of_memory(&fault);
+    reply_fault(delivery->is_batch ? next_in_batch(delivery) : &delivery->reply, buffer_text(id),
+                &fault);
+}
+
 static void take_reply(struct delivery *delivery, struct exchange *exchange)
 {
     static const struct rpc_fault no_room = {
@@ -41,15 +50,18 @@ static void take_reply(struct delivery *delivery, struct exchange *exchange)
         .message = "the batch's reply has reached 4 MB; send this request again by itself",
     };
 
-    if (!delivery->is_batch) {
+    if (exchange->reply.failed) {
+        buffer_free(&exchange->reply);
+        reply_out_of_memory(delivery, &exchange->id);
+    } else if (!delivery->is_batch) {
         delivery->reply = exchange->reply;
         delivery->fault = exchange->fault;
-        exchange->reply = (struct buffer){ 0 };
+        delivery->id = exchange->id;
+        exchange->reply = exchange->id = (struct buffer){ 0 };
     } else if (delivery->reply.len >= FULL_BATCH_BYTES) {
         reply_fault(next_in_batch(delivery), buffer_text(&exchange->id), &no_room);
     } else {
         buffer_append_text(next_in_batch(delivery), buffer_text(&exchange->reply));
-        delivery->reply.failed |= exchange->reply.failed;
     }
 }
 
@@ -70,7 +82,7 @@ static void take_request(struct delivery *delivery, const struct mcp_client *cli
 
     delivery->had_request = true;
     if (request == NULL) {
-        delivery->reply.failed = true;
+        reply_out_of_memory(delivery, &message->id);
         return;
     }
     request->delivery = delivery;
@@ -151,4 +163,5 @@ void delivery_free(struct delivery *delivery)
         close_request(each);
     }
     buffer_free(&delivery->reply);
+    buffer_free(&delivery->id);
 }

@@ -16,6 +16,7 @@ struct delivery {
     void (*cancels)(struct delivery *delivery, struct rg_text id);
 
     struct buffer reply; /* without a line break; empty if nothing is to be answered */
+    struct buffer id;    /* of the request that `reply` answers; empty for a batch */
     enum rpc_code fault; /* RPC_OK for a result, and for a batch */
     bool modern;
     bool had_request;

@@ -32,14 +32,8 @@ static void answer_with_fault(struct exchange *exchange, const struct rpc_fault 
 
 static bool answer(struct exchange *exchange)
 {
-    static const struct rpc_fault no_memory = { .code = RPC_INTERNAL_ERROR,
-                                                .message = "out of memory" };
-
     reply_end(&exchange->reply);
-    if (exchange->reply.failed)
-        answer_with_fault(exchange, &no_memory);
-    else
-        exchange->answered(exchange);
+    exchange->answered(exchange);
     return true;
 }
 
@@ -147,7 +141,7 @@ static bool call_tool(struct request *request)
     exchange->caller.ops = &ops;
     exchange->document.sent_twice = true;
     if (arguments.action == ACTION_SCHEMA && !keep_schema_request(exchange, &arguments, &call))
-        return fault_set(&request->fault, RPC_INTERNAL_ERROR, "out of memory");
+        return fault_out_of_memory(&request->fault);
     call_start(exchange->worker, &exchange->caller, exchange->session, &call);
     return true;
 }
@@ -234,9 +228,10 @@ void exchange_start(struct exchange *exchange, const struct mcp_client *client,
 {
     struct request request = { .exchange = exchange, .client = client, .message = message };
 
-    buffer_append_text(&exchange->id, buffer_text(&message->id));
+    exchange->id = message->id;
+    message->id = (struct buffer){ 0 };
     exchange->modern = message->modern;
-    reply_begin(&exchange->reply, buffer_text(&message->id), exchange->modern);
+    reply_begin(&exchange->reply, buffer_text(&exchange->id), exchange->modern);
     if (!serve(&request))
         answer_with_fault(exchange, &request.fault);
 }

@@ -19,8 +19,9 @@ struct exchange {
     /* Called once, perhaps before exchange_start returns, and may free the exchange. */
     void (*answered)(struct exchange *exchange);
 
-    struct buffer id;    /* as JSON */
-    struct buffer reply; /* a whole message without a line break, once answered */
+    struct buffer id; /* as JSON */
+    struct buffer
+        reply; /* a whole message without a line break, once answered, unless it has failed */
     enum rpc_code fault; /* RPC_OK if the reply is a result */
     bool modern;
 
@@ -31,7 +32,7 @@ struct exchange {
     struct arena arena;
 };
 
-/* `message` is a request, and is borrowed only until this returns. */
+/* `message` is a request. Its id is taken, and the rest is borrowed only until this returns. */
 void exchange_start(struct exchange *exchange, const struct mcp_client *client,
                     struct mcp_message *message);
 /* Stops the query, if there is one, and answers with the error CANCELLED. */

@@ -32,7 +32,7 @@ bool headers_announce_json(const struct http_connection *connection)
 }
 
 /* A name that a header cannot hold is sent as =?base64?...?= */
-static bool names_equal(struct rg_text header, struct rg_text name)
+static bool names_equal(struct rg_text header, struct rg_text name, struct arena *arena)
 {
     const struct rg_text before = TEXT("=?base64?");
     const struct rg_text after = TEXT("?=");
@@ -44,6 +44,7 @@ static bool names_equal(struct rg_text header, struct rg_text name)
     struct rg_text encoded = { header.data + before.len, header.len - before.len - after.len };
     struct buffer decoded = { 0 };
     bool equal = base64_decode(&decoded, encoded) && text_equal(buffer_text(&decoded), name);
+    arena->failed |= decoded.failed;
     buffer_free(&decoded);
     return equal;
 }
@@ -83,7 +84,8 @@ bool headers_match(const struct http_connection *connection, struct mcp_message 
         return mismatch(fault, "Mcp-Method");
     if (text_equal(message->method, TEXT("tools/call")) &&
         !names_equal(text_of(http_header(connection, "Mcp-Name")),
-                     json_text(json_member(message->params, "name"), &message->arena)))
-        return mismatch(fault, "Mcp-Name");
+                     json_text(json_member(message->params, "name"), &message->arena),
+                     &message->arena))
+        return message->arena.failed ? fault_out_of_memory(fault) : mismatch(fault, "Mcp-Name");
     return true;
 }

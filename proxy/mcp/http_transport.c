@@ -6,7 +6,7 @@
 #include "proxy/mcp/http_transport.h"
 
 #include <event2/buffer.h>
-#include <openssl/rand.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/error.h"
@@ -21,8 +21,7 @@
 #define SESSION_HEADER "Mcp-Session-Id"
 
 enum {
-    SESSION_RANDOM_BYTES = 16,
-    SESSION_ID_LEN = 2 * SESSION_RANDOM_BYTES,
+    SESSION_ID_LEN = 32
 };
 
 struct post {
@@ -32,7 +31,7 @@ struct post {
     struct http_waiter waiter;
     struct event verdict; /* of a token, while the throttle holds it back */
     size_t agent_slot;
-    struct buffer session_run; /* the run of its session; empty if it has none */
+    char session_run[sizeof FRONT "-" + SESSION_ID_LEN]; /* empty if it has no session */
     LIST_ENTRY(post) link;
 };
 
@@ -46,7 +45,6 @@ static void free_post(struct post *post)
     LIST_REMOVE(post, link);
     event_del(&post->verdict);
     delivery_free(&post->delivery);
-    buffer_free(&post->session_run);
     free(post);
 }
 
@@ -58,7 +56,7 @@ static void on_abandoned(struct http_waiter *waiter)
 static void send_json(struct http_connection *connection, int status, const struct buffer *json)
 {
     if (json->failed)
-        http_reply(connection, HTTP_INTERNAL, NULL, TEXT(""));
+        http_reply_out_of_memory(connection);
     else
         http_reply(connection, status, "application/json", buffer_text(json));
 }
@@ -114,38 +112,31 @@ static void on_answered(struct delivery *delivery)
 
 static void name_session(const struct http_connection *connection)
 {
-    unsigned char random[SESSION_RANDOM_BYTES];
-    struct buffer id = { 0 };
+    char id[SESSION_ID_LEN + 1];
 
-    if (RAND_bytes(random, sizeof random) != 1)
-        return;
-    buffer_append_hex(&id, (struct rg_text){ (const char *)random, sizeof random });
-    if (buffer_string(&id) != NULL)
-        http_add_header(connection, SESSION_HEADER, id.data);
-    buffer_free(&id);
+    (void)snprintf(id, sizeof id, "%08x%08x%08x%08x", arc4random(), arc4random(), arc4random(),
+                   arc4random());
+    http_add_header(connection, SESSION_HEADER, id);
 }
 
 static void read_session(struct post *post)
 {
     const char *id = http_header(post->connection, SESSION_HEADER);
 
-    if (id == NULL || strlen(id) != SESSION_ID_LEN || strspn(id, "0123456789abcdef") != strlen(id))
-        return;
-    buffer_append_string(&post->session_run, FRONT "-");
-    buffer_append_string(&post->session_run, id);
+    if (id != NULL && strlen(id) == SESSION_ID_LEN && strspn(id, "0123456789abcdef") == strlen(id))
+        (void)snprintf(post->session_run, sizeof post->session_run, FRONT "-%s", id);
 }
 
 static bool share_session(const struct post *a, const struct post *b)
 {
-    return a->agent_slot == b->agent_slot &&
-           text_equal(buffer_text(&a->session_run), buffer_text(&b->session_run));
+    return a->agent_slot == b->agent_slot && strcmp(a->session_run, b->session_run) == 0;
 }
 
 /* Without a session, the id could be that of any client of the agent. */
 static void on_cancellation(struct delivery *delivery, struct rg_text id)
 {
     const struct post *post = CONTAINER_OF(delivery, struct post, delivery);
-    struct post *each = post->session_run.len > 0 ? LIST_FIRST(&post->transport->posts) : NULL;
+    struct post *each = post->session_run[0] != '\0' ? LIST_FIRST(&post->transport->posts) : NULL;
 
     while (each != NULL && !(share_session(each, post) && delivery_withdraw(&each->delivery, id)))
         each = LIST_NEXT(each, link);
@@ -167,8 +158,8 @@ static void take_message(struct post *post, const struct access_agent *agent,
         read_session(post);
     if (message->id.len > 0 && !message->modern && text_equal(message->method, TEXT("initialize")))
         name_session(connection);
-    if (post->session_run.len > 0)
-        client.run_id = buffer_text(&post->session_run);
+    if (post->session_run[0] != '\0')
+        client.run_id = text_of(post->session_run);
     delivery_start(&post->delivery, &client, message);
 }
 
@@ -176,18 +167,24 @@ static void read_body(struct post *post, const struct access_agent *agent)
 {
     struct http_connection *connection = post->connection;
     struct evbuffer *input = evhttp_request_get_input_buffer(connection->request);
-    const char *body = (const char *)evbuffer_pullup(input, -1);
-    struct rg_text text =
-        body != NULL ? (struct rg_text){ body, evbuffer_get_length(input) } : TEXT("");
+    size_t len = evbuffer_get_length(input);
+    struct rg_text text = { len > 0 ? (const char *)evbuffer_pullup(input, -1) : "", len };
     struct mcp_message message;
     struct rpc_fault fault;
 
+    if (text.data == NULL) {
+        http_reply_out_of_memory(connection);
+        free_post(post);
+        return;
+    }
     if (message_read(&message, without_byte_order_mark(text), &fault) &&
         headers_match(connection, &message, &fault)) {
         evbuffer_drain(input, text.len);
         take_message(post, agent, &message);
     } else {
-        send_fault(connection, HTTP_BADREQUEST, buffer_text(&message.id), &fault);
+        send_fault(connection,
+                   fault.code == RPC_INTERNAL_ERROR ? HTTP_SERVUNAVAIL : HTTP_BADREQUEST,
+                   buffer_text(&message.id), &fault);
         free_post(post);
     }
     message_free(&message);
@@ -276,12 +273,14 @@ void http_transport_serve(void *context, struct http_connection *connection)
 
     struct post *post = open_post(transport, connection);
     struct timeval wait = clock_timeval(delay);
-    if (post == NULL)
-        http_reply(connection, HTTP_INTERNAL, NULL, TEXT(""));
-    else if (delay == 0)
+    if (post == NULL) {
+        http_reply_out_of_memory(connection);
+    } else if (delay == 0) {
         give_verdict(post, agent);
-    else if (event_add(&post->verdict, &wait) != 0)
-        give_verdict(post, NULL);
+    } else if (event_add(&post->verdict, &wait) != 0) {
+        http_reply_out_of_memory(connection);
+        free_post(post);
+    }
 }
 
 struct http_transport *http_transport_new(struct worker *worker)

@@ -2,6 +2,7 @@
  * number becomes a string that starts with NUMBER_MARK, and \u0000 becomes NUL_MARK. */
 #include "proxy/mcp/json_input.h"
 
+#include <errno.h>
 #include <openssl/crypto.h>
 
 #include "common/buffer.h"
@@ -16,6 +17,7 @@ enum {
 };
 
 static const char not_json[] = "the message is not valid JSON";
+const char json_no_memory[] = "out of memory";
 
 struct scan {
     struct rg_text rest;
@@ -173,7 +175,7 @@ cJSON *json_parse(struct rg_text text, const char **problem)
     struct scan scan = { .rest = text };
 
     buffer_reserve(&scan.copy, text.len + text.len / 8);
-    while (scan.rest.len > 0 && !scan.hopeless) {
+    while (scan.rest.len > 0 && !scan.hopeless && !scan.copy.failed) {
         char byte = scan.rest.data[0];
 
         if (byte == '"')
@@ -185,9 +187,12 @@ cJSON *json_parse(struct rg_text text, const char **problem)
     }
 
     const char *copy = scan.hopeless ? NULL : buffer_string(&scan.copy);
+    errno = 0; /* cJSON fails in one way for bad text and for lack of memory */
     cJSON *root = copy != NULL ? cJSON_ParseWithLengthOpts(copy, scan.copy.len + 1, NULL, 1) : NULL;
     if (root != NULL)
         restore_numbers(&scan, root);
+    else if (scan.copy.failed || errno == ENOMEM)
+        complain(&scan, json_no_memory);
     else
         complain(&scan, not_json);
     buffer_free(&scan.copy);

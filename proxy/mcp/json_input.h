@@ -13,6 +13,9 @@ enum {
     MAX_JSON_MEMBERS = 256, /* of one object */
 };
 
+/* The one problem that is not the text's fault. */
+extern const char json_no_memory[];
+
 /* Sets `problem` to NULL, or to why the text must be refused. Even then there may be a tree, which
  * serves only to find the request's id. A number is a cJSON_Raw item that holds its text. */
 cJSON *json_parse(struct rg_text text, const char **problem);

@@ -49,6 +49,11 @@ bool fault_set(struct rpc_fault *fault, enum rpc_code code, const char *format, 
     return false;
 }
 
+bool fault_out_of_memory(struct rpc_fault *fault)
+{
+    return fault_set(fault, RPC_INTERNAL_ERROR, "%s", json_no_memory);
+}
+
 struct rg_text fault_excerpt(struct rg_text text)
 {
     enum {
@@ -100,9 +105,8 @@ static bool is_response(const cJSON *root)
            (json_member(root, "result") != NULL || json_member(root, "error") != NULL);
 }
 
-/* `problem` is what json_parse has found, if anything. */
-static bool read_object(struct mcp_message *message, const cJSON *root, const char *problem,
-                        struct rpc_fault *fault)
+static bool read_members(struct mcp_message *message, const cJSON *root, const char *problem,
+                         struct rpc_fault *fault)
 {
     if (problem == NULL && is_response(root))
         return true;
@@ -128,6 +132,19 @@ static bool read_object(struct mcp_message *message, const cJSON *root, const ch
     if (message->params != NULL && !cJSON_IsObject(message->params))
         return fault_set(fault, RPC_INVALID_REQUEST, "params must be an object");
     return read_version(message, fault);
+}
+
+/* `problem` is what json_parse has found, if anything. */
+static bool read_object(struct mcp_message *message, const cJSON *root, const char *problem,
+                        struct rpc_fault *fault)
+{
+    bool valid = read_members(message, root, problem, fault);
+
+    if (problem != json_no_memory && !message->id.failed && !message->arena.failed)
+        return valid;
+    if (message->id.failed)
+        buffer_clear(&message->id);
+    return fault_out_of_memory(fault);
 }
 
 bool message_read(struct mcp_message *message, struct rg_text text, struct rpc_fault *fault)

@@ -63,6 +63,7 @@ void append_supported_versions(struct buffer *out);
 /* These return false. */
 bool fault_set(struct rpc_fault *fault, enum rpc_code code, const char *format, ...)
     PRINTF_LIKE(3, 4);
+bool fault_out_of_memory(struct rpc_fault *fault);
 bool fault_unsupported_version(struct rpc_fault *fault, struct rg_text version);
 /* The start of a client's text, for a fault to quote. */
 struct rg_text fault_excerpt(struct rg_text text);

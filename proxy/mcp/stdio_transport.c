@@ -59,16 +59,47 @@ static void close_line(struct open_line *line)
     free(line);
 }
 
+static void refuse(struct transport *transport, struct rg_text id, const struct rpc_fault *fault)
+{
+    reply_fault(&transport->output, id, fault);
+    buffer_append_byte(&transport->output, '\n');
+}
+
+static void refuse_for_memory(struct transport *transport, struct rg_text id)
+{
+    struct rpc_fault fault;
+
+    fault_out_of_memory(&fault);
+    refuse(transport, id, &fault);
+}
+
+/* A reply that finds nothing before it is not copied, so it needs no more memory. */
+static bool queue_reply(struct transport *transport, struct buffer *reply)
+{
+    struct buffer *output = &transport->output;
+    struct buffer before = *output;
+
+    buffer_append_byte(reply, '\n');
+    if (reply->failed || output->failed)
+        return false;
+    if (output->len == 0) {
+        *output = *reply;
+        *reply = before;
+        return true;
+    }
+    buffer_append_text(output, buffer_text(reply));
+    output->failed = false;
+    return output->len > before.len;
+}
+
 static void on_answered(struct delivery *delivery)
 {
     struct open_line *line = CONTAINER_OF(delivery, struct open_line, delivery);
     struct transport *transport = line->transport;
 
-    if (delivery->reply.len > 0) {
-        buffer_append_text(&transport->output, buffer_text(&delivery->reply));
-        buffer_append_byte(&transport->output, '\n');
-    }
-    transport->output.failed |= delivery->reply.failed;
+    if ((delivery->reply.len > 0 || delivery->reply.failed) &&
+        !queue_reply(transport, &delivery->reply))
+        refuse_for_memory(transport, buffer_text(&delivery->id));
     close_line(line);
     event_active(&transport->writable, EV_WRITE, 0);
 }
@@ -82,12 +113,6 @@ static void on_cancellation(struct delivery *delivery, struct rg_text id)
         line = LIST_NEXT(line, link);
 }
 
-static void refuse(struct transport *transport, struct rg_text id, const struct rpc_fault *fault)
-{
-    reply_fault(&transport->output, id, fault);
-    buffer_append_byte(&transport->output, '\n');
-}
-
 static void open_line(struct transport *transport, struct mcp_message *message)
 {
     struct open_line *line = calloc(1, sizeof *line);
@@ -97,7 +122,7 @@ static void open_line(struct transport *transport, struct mcp_message *message)
     };
 
     if (line == NULL) {
-        transport->output.failed = true;
+        refuse_for_memory(transport, buffer_text(&message->id));
         return;
     }
     line->transport = transport;
@@ -222,10 +247,26 @@ static void advance(struct transport *transport)
         event_base_loopbreak(transport->worker->loop->base);
 }
 
+/* The input holds only the start of a line by now. If that cannot grow, the line is refused. */
+static char *room_to_read(struct transport *transport)
+{
+    char *end = buffer_reserve(&transport->input, READ_SIZE);
+
+    if (end != NULL)
+        return end;
+    if (transport->input.len > 0) {
+        refuse_for_memory(transport, TEXT(""));
+        transport->skipping_line = true;
+        transport->searched = 0;
+    }
+    buffer_clear(&transport->input);
+    return buffer_reserve(&transport->input, READ_SIZE);
+}
+
 static void on_readable(evutil_socket_t fd, short what, void *context)
 {
     struct transport *transport = context;
-    char *end = buffer_reserve(&transport->input, READ_SIZE);
+    char *end = room_to_read(transport);
     ssize_t count = end != NULL ? read(transport->input_fd, end, READ_SIZE) : 0;
     struct timeval patience = clock_timeval(patience_after_input);
 

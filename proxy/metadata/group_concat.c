@@ -84,6 +84,8 @@ static void add_member(sqlite3_context *context, int count, sqlite3_value **args
     struct member *member = group->bytes <= MAX_VALUE_BYTES ? sqlite3_malloc64(size) : NULL;
     if (member != NULL)
         fill_member(group, member, args);
+    else if (group->bytes <= MAX_VALUE_BYTES)
+        sqlite3_result_error_nomem(context);
     else
         sqlite3_result_error(context, "GROUP_CONCAT has too many values here", -1);
 }

@@ -1,6 +1,7 @@
 #include "proxy/report/summary.h"
 
 #include <cJSON.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #include "proxy/base/clock.h"
@@ -135,7 +136,9 @@ static struct table_use **learn_reads(struct gathering *gathering, struct rg_tex
         map_free(&gathering->known_reads);
         arena_reset(memory);
     }
+    errno = 0;
     cJSON *tables = cJSON_ParseWithLength(json.data, json.len);
+    memory->failed |= tables == NULL && errno == ENOMEM;
     size_t count = (size_t)cJSON_GetArraySize(tables);
     struct table_use **uses = ARENA_ARRAY(memory, struct table_use *, count + 1);
     struct rg_text key = arena_text(memory, make_key(gathering, gathering->agent, json));

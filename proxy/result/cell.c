@@ -143,6 +143,11 @@ const struct cell *row_decode(struct row_decoder *decoder, const struct row_layo
     return decoder->cells;
 }
 
+bool row_decoder_is_starved(const struct row_decoder *decoder)
+{
+    return decoder->capacity == 0 || decoder->texts.failed;
+}
+
 void row_decoder_free(struct row_decoder *decoder)
 {
     free(decoder->cells);

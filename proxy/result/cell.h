@@ -31,6 +31,8 @@ struct row_decoder {
  * or memory ran out. */
 const struct cell *row_decode(struct row_decoder *decoder, const struct row_layout *layout,
                               const struct row *row);
+/* After row_decode: whether it found no memory. */
+bool row_decoder_is_starved(const struct row_decoder *decoder);
 void row_decoder_free(struct row_decoder *decoder);
 
 static inline bool cell_is_number(const struct cell *cell)

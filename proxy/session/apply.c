@@ -105,6 +105,7 @@ static void list_warnings(struct rows *rows, const struct session *session,
     struct warning warning;
     uint64_t skipped = 0;
 
+    rows->arena->failed |= session->warnings.failed;
     start_rows(rows, warning_columns, COUNT_OF(warning_columns), MAX_LISTED_WARNINGS);
     while (rows->reply->row_count < action->limit && warnings_next(&reader, &warning)) {
         if ((action->errors_only && !warning_is_error(&warning)) || skipped++ < action->offset)

@@ -13,8 +13,6 @@ void warnings_add(struct session *session, const struct warning *warning)
         write_text(&session->warnings, warning->level);
         write_text(&session->warnings, utf8_cut(warning->message, MAX_MESSAGE_BYTES));
     }
-    if (session->warnings.failed)
-        buffer_free(&session->warnings);
     if (session->warning_count < UINT16_MAX)
         session->warning_count++;
 }

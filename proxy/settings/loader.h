@@ -24,8 +24,8 @@ struct loader {
 #define load_fail(loader, setting, ...) \
     load_fail_at(loader, config_setting_source_line(setting), __VA_ARGS__)
 
-/* syntax.c: parses `text` into `config`. Every number is a CONFIG_TYPE_INT64, and every [array] a
- * CONFIG_TYPE_LIST. */
+/* syntax.c: initialises `config` and parses `text` into it, or leaves it alone. Every number is a
+ * CONFIG_TYPE_INT64, and every [array] a CONFIG_TYPE_LIST. */
 MUST_CHECK bool parse_configuration(struct loader *loader, struct rg_text text, config_t *config);
 
 /* keys.c */

@@ -255,15 +255,15 @@ static bool find_folder(struct loader *loader)
 
 static bool read_all(struct loader *loader, struct rg_text text, struct purpose purpose)
 {
-    config_t config;
-
-    config_init(&config);
+    config_t config = { 0 };
     bool read = find_folder(loader) && parse_configuration(loader, text, &config) &&
                 read_group(loader, config_root_setting(&config), "the configuration", top_keys,
                            loader->settings) &&
                 (purpose.agent == NULL || keep_one_agent(loader, purpose.agent)) &&
                 (!purpose.needs_secrets || read_secrets(loader));
-    config_destroy(&config);
+
+    if (config.root != NULL)
+        config_destroy(&config);
     map_free(&loader->datasources);
     map_free(&loader->roles);
     map_free(&loader->agents);
@@ -282,8 +282,10 @@ static struct settings *parse(const char *path, struct rg_text text, struct purp
 
     struct loader loader = { .settings = &owned->settings, .arena = &owned->arena, .error = error };
     owned->settings.path = arena_string(&owned->arena, text_of(path));
-    if (read_all(&loader, text, purpose))
+    if (read_all(&loader, text, purpose) && !owned->arena.failed)
         return &owned->settings;
+    if (owned->arena.failed)
+        error_out_of_memory(error);
     settings_free(&owned->settings);
     return NULL;
 }
@@ -294,7 +296,9 @@ static struct settings *load(const char *path, struct purpose purpose, struct rg
     const char *problem = text_file_load(path, MAX_FILE_BYTES, &text);
     struct settings *settings = NULL;
 
-    if (problem != NULL)
+    if (text.failed)
+        error_out_of_memory(error);
+    else if (problem != NULL)
         error_set(error, RG_BAD_CONFIGURATION, "cannot read %s: %s", path, problem);
     else
         settings = parse(path, buffer_text(&text), purpose, error);

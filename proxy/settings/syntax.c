@@ -6,9 +6,11 @@
  * copy, line for line, in which none of that can happen, and mistakes are named on the way.
  */
 #include <ctype.h>
+#include <errno.h>
 
 #include "common/error.h"
 #include "common/utf8.h"
+#include "proxy/base/memory.h"
 #include "proxy/settings/loader.h"
 
 enum {
@@ -16,6 +18,9 @@ enum {
     NO_BREAK_SPACE = 0xa0,
     BYTE_ORDER_MARK = 0xfeff,
     MAX_QUOTED_BYTES = 60,
+    /* More than libconfig takes for each token and byte of the text. */
+    TREE_BYTES_PER_TOKEN = 64,
+    TREE_BYTES_PER_BYTE = 4,
 };
 
 enum token {
@@ -43,6 +48,7 @@ struct scanner {
     size_t separator_at; /* in `out` */
     struct bracket open[MAX_DEPTH];
     size_t depth;
+    size_t token_count;
 };
 
 #define fail(scanner, ...) load_fail_at((scanner)->loader, (scanner)->line, __VA_ARGS__)
@@ -111,6 +117,7 @@ static bool after_value(const struct scanner *scanner)
 
 static void took(struct scanner *scanner, enum token token)
 {
+    scanner->token_count++;
     scanner->previous = token;
     scanner->previous_line = scanner->line;
 }
@@ -398,14 +405,29 @@ static const char *libconfig_problem(const config_t *config)
     return strcmp(problem, "duplicate setting name") == 0 ? "this key is given twice" : problem;
 }
 
+/* libconfig checks none of its allocations: it crashes, or leaves a name or a value out. So the
+ * room that it can need is tried first, and what it has made is not used after a failure. */
+static bool read_copy(const struct scanner *scanner, config_t *config)
+{
+    struct loader *loader = scanner->loader;
+
+    if (!memory_has_room(TREE_BYTES_PER_TOKEN * scanner->token_count +
+                         TREE_BYTES_PER_BYTE * scanner->out.len))
+        return error_out_of_memory(loader->error);
+    errno = 0;
+    config_init(config);
+    bool parsed = config_read_string(config, scanner->out.data) == CONFIG_TRUE;
+    if (errno == ENOMEM)
+        return error_out_of_memory(loader->error);
+    return parsed || load_fail_at(loader, (unsigned)config_error_line(config), "%s",
+                                  libconfig_problem(config));
+}
+
 bool parse_configuration(struct loader *loader, struct rg_text text, config_t *config)
 {
     struct scanner scanner = { .loader = loader, .rest = text, .line = 1 };
-    bool parsed = scan(&scanner);
+    bool parsed = scan(&scanner) && read_copy(&scanner, config);
 
-    if (parsed && config_read_string(config, scanner.out.data) != CONFIG_TRUE)
-        parsed = load_fail_at(loader, (unsigned)config_error_line(config), "%s",
-                              libconfig_problem(config));
     buffer_free(&scanner.out);
     return parsed;
 }

@@ -105,8 +105,6 @@ class Gateway:
 
     def cap_memory(self, mebibytes: int) -> None:
         """Lets it grow by that much."""
-        # This wakes the audit writer. A thread gets its heap only when it first allocates.
-        self.cli("audit", "list", check=True)
         limit = 1024 * memory_kb(self.pid, "VmData") + mebibytes * 2**20
         resource.prlimit(self.pid, resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
 

@@ -1,6 +1,7 @@
 """The HTTP listener: tokens, Host and Origin, TLS, and the bounds on connections."""
 import base64
 import contextlib
+import http.client
 import json
 import os
 import re
@@ -10,7 +11,8 @@ import time
 
 import pytest
 
-from harness import SECRET, Certificates, Gateway, agent, cli, wait_until, write_settings
+from harness import (SECRET, Certificates, Gateway, agent, cli, cpu_seconds, wait_until,
+                     write_settings)
 from harness.mcp import HANDSHAKE, HttpClient
 from harness.sqlite import ENDLESS, file_settings, write_file
 
@@ -228,6 +230,23 @@ def test_a_flood_is_cut_off(gateway, start):
         assert connection.recv(1) == b""
 
 
+@pytest.mark.unsanitized
+def test_an_endless_line_costs_no_more_than_a_body_as_long(settings, start_gateway):
+    def cost(start):
+        before = cpu_seconds(gateway.pid)
+        with open_socket(gateway) as connection:
+            connection.sendall(start + b"1" * (limit + 200_000))
+            while connection.recv(65536):
+                pass
+        return cpu_seconds(gateway.pid) - before
+
+    limit = 16_000_000
+    gateway = start_gateway({**settings, "max_request_bytes": limit}, http=True)
+    body = cost(raw_post(b"", f"Content-Length: {limit}\r\nConnection: close"))
+    line = cost(raw_post(b"", "Transfer-Encoding: chunked"))
+    assert line < 3 * body
+
+
 @pytest.mark.skipif("READGATE_LONG" not in os.environ, reason="slow; set READGATE_LONG")
 def test_floods_do_not_put_off_the_timeout_of_a_stranger(settings, start_gateway):
     gateway = start_gateway({**settings, "max_request_bytes": 1024}, http=True)
@@ -285,12 +304,16 @@ def test_large_requests_under_a_cap_on_memory(settings, start_gateway):
     with HttpClient(gateway) as client:
         assert client.rows("SELECT id FROM notes") == [[1]]
     large = raw_query("SELECT 3900000 + 1 AS n /* " + "x" * 3_900_000 + " */")
-    for mebibytes in range(40, 0, -4):
+    replies = []
+    for mebibytes in [*range(2, 20), *range(40, 0, -4)]:
         gateway.cap_memory(mebibytes)
-        with open_socket(gateway) as connection, contextlib.suppress(ConnectionError):
+        with open_socket(gateway) as connection:
             connection.sendall(large)
-            reply = connection.recv(4096)
-            assert reply == b"" or re.search(b"3900001|memory|AUDIT_UNAVAILABLE", reply), reply
+            response = http.client.HTTPResponse(connection)
+            response.begin()
+            replies.append(response.read())
+    assert all(re.search(b"3900001|memory|AUDIT_UNAVAILABLE", reply) for reply in replies), replies
+    assert b"out of memory" in replies[0] and any(b"3900001" in reply for reply in replies)
     with HttpClient(gateway) as client:
         wait_until(lambda: client.query("SELECT id FROM notes").get("rows") == [[1]])
 

@@ -201,6 +201,7 @@ static enum progress on_prepare_reply(struct exchange *exchange, struct rg_text 
         return PROGRESS_WAITING;
     }
     exchange->handle = handles_add(&exchange->handles, job->sql, id, parameter_count);
+    exchange->arena.failed |= exchange->handle == NULL;
     return exchange->handle != NULL ? PROGRESS_WAITING : PROGRESS_BROKEN;
 }
 

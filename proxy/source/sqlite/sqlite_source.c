@@ -106,6 +106,10 @@ static void read_result(struct reader_task *task, struct sqlite_reader *reader,
     const struct job *job = &reading->order;
     sqlite3_stmt *statement = NULL;
 
+    if (reader == NULL && open_error->code == RG_OUT_OF_MEMORY) {
+        error_out_of_memory(&reading->error);
+        return;
+    }
     if (reader == NULL) {
         log_warning("%s", open_error->message);
         error_set(&reading->error, RG_UNAVAILABLE, "the database file cannot be opened");

@@ -247,8 +247,8 @@ def test_memory_running_out_is_an_error_and_not_the_end(shop, start_gateway, con
     assert is_served(client)
     gateway.cap_memory(24)
     with contextlib.suppress(ConnectionError):
-        # The audit writer or an upstream connection may be the first to find no memory.
-        assert until_refused(lambda: hold(client), 200)[1].number in (1041, 1026, 1429)
+        # The audit writer may be the first to find no memory.
+        assert until_refused(lambda: hold(client), 200)[1].number in (1041, 1026)
     client.close()
     wait_until(lambda: not bystander.query("SELECT id FROM people", check=False).error)
 
