@@ -156,6 +156,28 @@ bool needs_fences(struct check *check, struct query *query)
     return guards.any_ordered || !hide_plan(&survey, query, sorts_late);
 }
 
+bool needs_veils(struct check *check, struct query *query)
+{
+    struct survey survey = { .check = check };
+
+    if (check->dialect == RG_SQLITE)
+        return false;
+    survey_query(&survey, query);
+    return ((survey.early | survey.sorting | survey.output | survey.grouped) &
+            telling_hazards(check) & ~(unsigned)HAZARD_STALLS) != 0;
+}
+
+/* Engines other than InnoDB count exactly, and skip the query if not even a hidden row matches. */
+static bool only_estimates(const struct rg_table *stored)
+{
+    return text_equal(text_of(stored->engine), TEXT("InnoDB"));
+}
+
+bool may_show_emptiness(const struct guard *guard)
+{
+    return guard_hides_rows(guard) && (!guard->is_plain || !only_estimates(guard->stored));
+}
+
 /* The optimizer takes a unique key to match one row without looking, so its plan tells nothing. */
 static struct conditions safe_lookup(struct check *check, const struct source *source)
 {
@@ -239,8 +261,7 @@ static bool copy_if_safe(const struct expr *conjunct, void *context)
 
 /*
  * With one table there is no join for an estimate to reorder, so every safe condition can be tested
- * inside the fence. Sorting there by the primary key hides which index found the rows. Engines
- * other than InnoDB count exactly, and skip the query if not even a hidden row matches.
+ * inside the fence. Sorting there by the primary key hides which index found the rows.
  */
 static void narrow_single_table(struct check *check, const struct source *source,
                                 struct source_plan *plan)
@@ -251,8 +272,7 @@ static void narrow_single_table(struct check *check, const struct source *source
 
     find_conjunct(source->owner->where, copy_if_safe, &narrowing);
     if (narrowing.is_steered &&
-        (key == NULL ||
-         (check->dialect != RG_SQLITE && !text_equal(text_of(stored->engine), TEXT("InnoDB")))))
+        (key == NULL || (check->dialect != RG_SQLITE && !only_estimates(stored))))
         return;
     if (!narrowing.is_spoilt && !could_use_index(source->owner->having)) {
         plan->copied = narrowing.safe;

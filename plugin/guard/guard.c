@@ -51,7 +51,7 @@ static bool any_fence(const struct check *check)
 }
 
 static void plan_source(struct check *check, const struct query *root, const struct source *source,
-                        bool fences)
+                        bool fences, bool veils)
 {
     const struct guard *guard = source->table->guard;
     struct source_plan *plan = source->guard_plan;
@@ -60,6 +60,7 @@ static void plan_source(struct check *check, const struct query *root, const str
     if (plan->enclosed)
         return;
     plan->fenced |= fences && guard_hides_rows(guard);
+    plan->is_veiled = veils && may_show_emptiness(guard);
     if (check->dialect == RG_SQLITE && !plan->fenced &&
         (plan->reads_mask || guard->reads_concealed) && !is_single_table(root))
         plan_sqlite_access(check, source, plan);
@@ -68,16 +69,16 @@ static void plan_source(struct check *check, const struct query *root, const str
 }
 
 /* The servers plan each arm of a set by itself, and run them in turn. */
-static void fence_selects(struct check *check, struct query *query)
+static void fence_selects(struct check *check, struct query *query, bool veils)
 {
     for (struct query *arm = query->arms; arm != NULL; arm = arm->next)
-        fence_selects(check, arm);
+        fence_selects(check, arm, veils);
 
     const struct guard *guard = is_single_table(query) ? query->from->table->guard : NULL;
     if (guard != NULL && guard->is_plain)
         ((struct source_plan *)query->from->guard_plan)->stands_alone = true;
     else
-        fence_join(check, query);
+        fence_join(check, query, veils);
 }
 
 /* Relevance is computed from all rows, and a derived table has no full-text index. */
@@ -162,11 +163,12 @@ bool guard_query(struct check *check, struct query *query)
         return false;
 
     bool fences = any_hidden_rows && (any_fence(check) || needs_fences(check, query));
+    bool veils = fences && needs_veils(check, query);
     if (fences)
-        fence_selects(check, query);
+        fence_selects(check, query, veils);
     for (struct source *source = check->tables; source != NULL; source = source->next_table) {
         if (source->table->guard != NULL)
-            plan_source(check, query, source, fences);
+            plan_source(check, query, source, fences, veils);
     }
     pad_sole_tables(check, query);
     if (check->statement->columns_show_plan) {

@@ -205,19 +205,6 @@ static bool has_fit_tables(const struct check *check, const struct query *select
     return any_hides_rows;
 }
 
-/*
- * The server may know while it plans that the fence is empty, and then skips the constants around
- * it, which it would otherwise compute for a condition or a DISTINCT aggregate. Whether it knows
- * can depend on a hidden row.
- */
-static bool has_failing_constant(struct check *check, struct query *outer)
-{
-    struct survey survey = { .check = check };
-
-    survey_query(&survey, outer);
-    return (survey.constant & telling_hazards(check)) != 0;
-}
-
 /* Sets `outer` to what stays outside the fence. False if that, or the inside, would not do. */
 static bool split_select(struct split *split, struct query *select, struct query *outer)
 {
@@ -235,8 +222,8 @@ static bool split_select(struct split *split, struct query *select, struct query
     outer->from = NULL;
     outer->where = split->outside.root;
     if (split->is_given_up || !split->is_selective || !is_bounded(split) ||
-        could_use_index(outer->having) || has_failing_constant(check, outer) ||
-        !visit_query(outer, &selector) || (inner->items == NULL && item_for(split, &one) == NULL))
+        could_use_index(outer->having) || !visit_query(outer, &selector) ||
+        (inner->items == NULL && item_for(split, &one) == NULL))
         return false;
     survey_query(&survey, inner);
     return !check->failed && ((survey.early | survey.output) & telling_hazards(check)) == 0 &&
@@ -256,7 +243,7 @@ static void set_endless_limit(struct check *check, struct query *query)
     query->offset = is_sqlite ? new_number(check, TEXT(SQLITE_FENCE_OFFSET)) : NULL;
 }
 
-void fence_join(struct check *check, struct query *select)
+void fence_join(struct check *check, struct query *select, bool needs_veil)
 {
     struct visitor searches = { .expr = is_no_search };
     struct query outer;
@@ -288,4 +275,5 @@ void fence_join(struct check *check, struct query *select)
     }
     break_ties(check, split.inner, choose_tie_break(check, split.inner));
     set_endless_limit(check, split.inner);
+    split.inner->is_veiled = needs_veil;
 }

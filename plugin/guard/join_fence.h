@@ -17,6 +17,6 @@
 #include "plugin/guard/plan.h"
 
 /* Takes the root, or an arm of it. If it rewrites `select`, it marks its tables as `enclosed`. */
-void fence_join(struct check *check, struct query *select);
+void fence_join(struct check *check, struct query *select, bool needs_veil);
 
 #endif

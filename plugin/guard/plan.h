@@ -22,6 +22,7 @@ struct source_plan {
     const struct rg_index *sorted_by; /* inside the fence; or NULL */
     bool reads_mask;
     bool fenced;
+    bool is_veiled;
     bool enclosed;     /* in the fence of a whole join, and so in no need of its own */
     bool stands_alone; /* the one table of the root, or of an arm of it */
 };

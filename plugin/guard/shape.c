@@ -172,7 +172,8 @@ struct shape shape_of_arithmetic(enum expr_op op, struct shape a, struct shape b
 {
     if ((op == OP_ADD || op == OP_SUBTRACT) && a.type == TYPE_DATE && b.type == TYPE_INTERVAL &&
         !b.varies && b.bits <= SHORT_INTERVAL_BITS)
-        return (struct shape){ .type = TYPE_DATE, .hazards = a.varies ? hazards_of_warning_on(a) : 0 };
+        return (struct shape){ .type = TYPE_DATE,
+                               .hazards = a.varies ? hazards_of_warning_on(a) : 0 };
     if (!type_is_number(a.type) || !type_is_number(b.type))
         return unknown_shape;
 
@@ -276,7 +277,9 @@ static unsigned hazards_with_text(struct operand text, enum value_type other)
     uint64_t number;
 
     if (type_is_number(other))
-        return is_literal && text_to_uint(text.expr->text, &number) ? 0 : hazards_of_warning_on(text.shape);
+        return is_literal && text_to_uint(text.expr->text, &number)
+                   ? 0
+                   : hazards_of_warning_on(text.shape);
     if (!is_literal)
         return HAZARD_FAILS;
     if (other == TYPE_DATE)

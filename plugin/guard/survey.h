@@ -7,11 +7,10 @@
 /* Set `check` and zero the rest. Hazards are of enum hazard. */
 struct survey {
     struct check *check;
-    unsigned early;    /* hazards in conditions, and anywhere in an inner query */
-    unsigned sorting;  /* in what the outermost query sorts or groups by */
-    unsigned output;   /* in its select list */
-    unsigned grouped;  /* in its aggregates, and in what is computed from them */
-    unsigned constant; /* in the parts of any clause that read no row */
+    unsigned early;   /* hazards in conditions, and anywhere in an inner query */
+    unsigned sorting; /* in what the outermost query sorts or groups by */
+    unsigned output;  /* in its select list */
+    unsigned grouped; /* in its aggregates, and in what is computed from them */
     size_t query_count;
     size_t node_count;
     /* The agent can choose values for which the optimizer counts rows, hidden ones too. */

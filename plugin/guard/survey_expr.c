@@ -242,6 +242,10 @@ static struct shape call_shape(struct operands *operands, const struct expr *exp
                              text_equal(expr->call.name, TEXT("ANY_VALUE"));
     if (call_is_aggregate(expr) && survey->current != NULL && survey->current->aggregated) {
         survey->order_matters |= shape.type == TYPE_UNKNOWN || shape.forged;
+        /* The servers compute these while they plan, even from a row that they have yet to drop. */
+        if ((expr->flags & (EXPR_DISTINCT | EXPR_MAY_BE_CUT)) != 0 &&
+            survey->check->dialect != RG_SQLITE)
+            survey->early |= operands->hazards;
         shape.hazards |= (uint8_t)operands->hazards;
         operands->hazards = 0;
         operands->aggregated = true;
@@ -319,7 +323,6 @@ static struct shape branch_shape(struct survey *survey, const struct expr *expr)
     shape.hazards |= (uint8_t)operands.hazards;
     shape.varies = operands.varies || operands.aggregated;
     shape.aggregated = operands.aggregated;
-    survey->constant |= shape.varies ? 0U : shape.hazards;
     return shape;
 }
 

@@ -105,7 +105,11 @@ void print_source(struct printer *printer, const struct source *source)
         break;
     case SOURCE_DERIVED:
         print_sql(printer, source->lateral ? "LATERAL (" : "(");
+        if (source->query->is_veiled)
+            print_veil_start(printer);
         print_query(printer, source->query);
+        if (source->query->is_veiled)
+            print_veil_end(printer);
         print_sql(printer, ")");
         break;
     case SOURCE_FUNCTION:

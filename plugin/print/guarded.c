@@ -76,6 +76,33 @@ static void print_stored_rows(struct printer *printer, const struct source *sour
     }
 }
 
+/*
+ * MySQL never fills a LATERAL table while it plans. MariaDB has none, but does not fill a union
+ * either, and an outer join from that has a row whatever the fence has.
+ */
+void print_veil_start(struct printer *printer)
+{
+    print_sql(printer, "SELECT veiled.* FROM ");
+    print_sql(printer, printer->flavor == RG_MYSQL
+                           ? "(SELECT 1 AS n) AS `#veil` JOIN LATERAL ("
+                           : "(SELECT 1 AS n UNION SELECT 1) AS `#veil` LEFT JOIN (");
+}
+
+void print_veil_item(struct printer *printer)
+{
+    print_sql(printer, printer->flavor == RG_MYSQL ? ", `#veil`.n" : ", 1");
+    print_sql(printer, " AS `#found`");
+}
+
+/* The server cannot tell from this test that the outer join is an inner one. */
+void print_veil_end(struct printer *printer)
+{
+    print_sql(printer, ") AS veiled ON 1");
+    if (printer->flavor != RG_MYSQL)
+        print_sql(printer, " WHERE (veiled.`#found` IS NULL) < `#veil`.n");
+    print_sql(printer, " LIMIT " FENCE_LIMIT);
+}
+
 void print_guarded(struct printer *printer, const struct source *source)
 {
     const struct guard *guard = source->table->guard;
@@ -88,8 +115,13 @@ void print_guarded(struct printer *printer, const struct source *source)
         print_index_hints(printer, plan->hints);
         return;
     }
-    print_sql(printer, "(SELECT ");
+    print_sql(printer, "(");
+    if (plan->is_veiled)
+        print_veil_start(printer);
+    print_sql(printer, "SELECT ");
     print_columns(printer, source);
+    if (plan->is_veiled)
+        print_veil_item(printer);
     print_sql(printer, " FROM ");
     if (guard->view != NULL) {
         print_sql(printer, "(");
@@ -104,6 +136,8 @@ void print_guarded(struct printer *printer, const struct source *source)
         print_sql(printer, printer->flavor == RG_SQLITE ? " LIMIT " SQLITE_FENCE_LIMIT
                                                           " OFFSET " SQLITE_FENCE_OFFSET
                                                         : " LIMIT " FENCE_LIMIT);
+    if (plan->is_veiled)
+        print_veil_end(printer);
     print_sql(printer, ") AS ");
     print_source_alias(printer, source);
 }

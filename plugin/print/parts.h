@@ -39,6 +39,10 @@ void print_source(struct printer *printer, const struct source *source);
 
 /* guarded.c: the whole reference to a table that has a guard, with its alias. */
 NEVER_INLINE void print_guarded(struct printer *printer, const struct source *source);
+/* Around a fenced SELECT, and after its last item: see needs_veils. */
+NEVER_INLINE void print_veil_start(struct printer *printer);
+NEVER_INLINE void print_veil_item(struct printer *printer);
+NEVER_INLINE void print_veil_end(struct printer *printer);
 
 /* mask.c: the column is qualified by the name of its `table`. */
 void print_masked(struct printer *printer, const struct rg_table *table,

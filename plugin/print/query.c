@@ -174,6 +174,8 @@ static void print_select(struct printer *printer, const struct query *query,
     /* A bare sort key of a window or of GROUP_CONCAT could be taken for an item or an argument. */
     printer->sole_source = query->windowed || query->aggregated ? NULL : sole_source;
     print_items(printer, query, style->naming);
+    if (query->is_veiled)
+        print_veil_item(printer);
     printer->sole_source = NULL;
     if (query->from != NULL) {
         print_sql(printer, " FROM ");

@@ -314,6 +314,7 @@ struct query {
     bool aggregated;     /* bound: an aggregate, not over a window, is called directly in it */
     bool unmergeable; /* bound: what it computes keeps the server from merging it into its reader */
     bool windowed;    /* bound: a window function is */
+    bool is_veiled;   /* set by the guard pass: a fence that needs a veil */
 };
 
 /* Where in a query an expression stands. */

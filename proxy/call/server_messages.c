@@ -150,8 +150,9 @@ bool server_cut_result(const struct job_outcome *outcome, const struct rg_statem
     /* Whether a cut is among those listed would depend on how many came before it. */
     if (suspicion == RG_SUSPECT_ANY_WARNING &&
         outcome->warning_count + outcome->unlisted_warning_count > 0) {
-        error_set(overflow, RG_OVER_CAP,
-                  "the server raised a warning, which on this protected table may mean a cut value");
+        error_set(
+            overflow, RG_OVER_CAP,
+            "the server raised a warning, which on this protected table may mean a cut value");
         error_set_hint(overflow, "avoid what it warns about, such as comparing text with numbers, "
                                  "dividing by zero or building very long strings");
         return true;

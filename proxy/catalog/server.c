@@ -15,7 +15,7 @@ enum {
     MARIADB_WITH_IGNORED_INDEXES = 100600,
     MARIADB_WITH_SHARED_COLLATIONS = 101000,
     OLDEST_MARIADB = 100400,
-    OLDEST_MYSQL = 80000,
+    OLDEST_MYSQL = 80014, /* the first with LATERAL */
 };
 
 /* The names in scope, as the list of an IN. */
@@ -275,9 +275,11 @@ static bool read_from_session(struct survey *survey, const char *host, struct rg
     const struct rg_catalog *contents = &survey->builder->catalog->contents;
     bool identified = for_each_row(survey, "SELECT VERSION()", take_version);
 
+    if (survey->builder->failed)
+        return error_out_of_memory(error);
     if (identified && contents->version < (survey->mariadb ? OLDEST_MARIADB : OLDEST_MYSQL))
         return error_set(error, RG_UNAVAILABLE,
-                         "%s has version %s, but MariaDB 10.4 or MySQL 8.0 is the least", host,
+                         "%s has version %s, but MariaDB 10.4 or MySQL 8.0.14 is the least", host,
                          contents->version_text);
     if (identified && read_everything(survey))
         return true;

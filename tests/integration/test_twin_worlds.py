@@ -116,16 +116,6 @@ def test_no_setting_tells_the_worlds_apart(worlds, clients):
                 assert ask_both(worlds, clients, sql, [])[1] is None, f"{setting}: {sql}"
 
 
-def test_no_failing_constant_tells_that_a_join_found_a_hidden_row(worlds, clients):
-    value = "CAST(3 AS UNSIGNED) - 9"
-    for condition in "o.id = 4", "o.id = 40", "o.code = 'CANARY6'":
-        for items, tail in [(f"COUNT(DISTINCT {value})", ""), ("o.n", f"ORDER BY o.n + ({value})"),
-                            (f"o.ratio, SUM(DISTINCT {value})", "GROUP BY 1")]:
-            sql = (f"SELECT {items} FROM orders o JOIN items i ON i.id = o.n"
-                   f" WHERE {condition} {tail}")
-            assert ask_both(worlds, clients, sql, [])[1] is None, sql
-
-
 def test_metadata_is_the_same_in_both_worlds(worlds, clients):
     rows = []
     for sql, parameters in metadata_statements():

@@ -149,6 +149,19 @@ static void test_a_join_is_fenced_as_a_whole(void **state)
     expect_printed(*state, queries[0], "WHERE `c`.`city` = 4 ORDER BY `o`.`id`" FENCE, true);
 }
 
+static void test_a_veil_is_drawn_only_where_something_can_fail(void **state)
+{
+    expect_printed(*state, "SELECT name FROM c JOIN o ON o.c = c.id WHERE o.id = 4 AND n > EXP(9)",
+                   "veil", true);
+    expect_printed(*state, "SELECT id FROM d WHERE EXP(id) > 1", "veil", true);
+    expect_printed(*state, "SELECT id FROM d WHERE EXISTS (SELECT 1 FROM p)", "veil", false);
+    expect_printed(*state,
+                   "SELECT 1 UNION ALL SELECT o.id FROM c JOIN o ON o.c = c.id AND city = 4",
+                   "veil", false);
+    /* The server tests a plain filter as soon as it has read the row. */
+    expect_printed(*state, "SELECT id FROM o WHERE id = 4 AND EXP(n) > 1", "veil", false);
+}
+
 static void test_a_join_whose_fence_could_tell_is_fenced_by_table(void **state)
 {
     static const char *const queries[] = {
@@ -156,8 +169,6 @@ static void test_a_join_whose_fence_could_tell_is_fenced_by_table(void **state)
         "SELECT name FROM c JOIN o ON o.c = c.id WHERE city = 4 AND n = EXP(big)",
         "SELECT n FROM c JOIN o ON o.c = c.id WHERE city = 4 AND EXP(n) GROUP BY n HAVING n = 1",
         "SELECT name FROM c JOIN o ON o.c = c.id WHERE city = 4 AND n NOT IN (SELECT id FROM p)",
-        /* The server skips the constant if it knows that the fence is empty. */
-        "SELECT name FROM c JOIN o ON o.c = c.id WHERE o.id = 4 AND n > EXP(1000)",
         /* What can fail has to stay inside. */
         "SELECT name FROM c LEFT JOIN o ON o.c = c.id AND EXP(n) WHERE city = 4",
         "SELECT n FROM p LEFT JOIN (c JOIN o ON o.c = c.id AND EXP(n)) ON p.id = n WHERE p.id = 4",
@@ -217,6 +228,7 @@ int main(void)
         WITH_SAMPLE(test_a_condition_that_can_fail_or_reads_a_mask_stays_outside, TABLES),
         WITH_SAMPLE(test_bytes_as_a_parameter_are_fenced, TABLES),
         WITH_SAMPLE(test_only_safe_conditions_enter_the_fence, TABLES),
+        WITH_SAMPLE(test_a_veil_is_drawn_only_where_something_can_fail, TABLES),
         WITH_SAMPLE(test_a_join_is_fenced_as_a_whole, TABLES),
         WITH_SAMPLE(test_a_join_whose_fence_could_tell_is_fenced_by_table, TABLES),
         WITH_SAMPLE(test_an_order_that_a_plan_could_change_is_made_total, TABLES),

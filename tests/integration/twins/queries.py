@@ -100,6 +100,7 @@ class Generator:
         self.setting = self.pick(SETTINGS) if flavour != "sqlite" and self.chance(0.15) else ""
         self.literals = []
         self.alias_count = 0
+        self.counts_constant = False
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -264,7 +265,9 @@ class Generator:
             forms += ["SUM({})", "AVG({})"]
         if kind == "int":
             forms += ["SUM({})", "COUNT(*)", "COUNT(DISTINCT {})"]
-        return self.pick(forms).format(value)
+        form = self.pick(forms)
+        self.counts_constant |= "DISTINCT" in form and not re.search(r"\bt\d+\.", value)
+        return form.format(value)
 
     def select(self, columns, depth, may_fail):
         """`may_fail` is for the select list and the sort keys."""
@@ -395,8 +398,8 @@ class Generator:
         sql = MARKED_LITERAL.sub(bind if self.chance(0.25) else inline, marked)
         # MySQL sorts a zero date from LEAST as NULL under some plans.
         self.is_defined &= not ("LEAST" in sql and ".due" in sql)
-        # And it may count no value of a parameter.
-        self.is_defined &= "COUNT(DISTINCT ?)" not in sql
+        # And it miscounts the distinct values of what is made of parameters alone.
+        self.is_defined &= not (self.counts_constant and parameters)
         return Query(sql, parameters, is_ordered, self.is_defined, self.setting)
 
 
