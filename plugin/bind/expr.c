@@ -93,11 +93,11 @@ static bool is_one_value(const struct query *query)
 }
 
 /* MariaDB 10.11 replaces `(SELECT column + 1)` by its item, and `x IN (SELECT 1)` by `x = 1`. A
- * prepared statement may then fail, or crash the server. A condition keeps the subquery. */
+ * prepared statement may then fail, or crash the server, and so may any that groups by such an IN.
+ * A condition keeps the subquery. */
 static void prevent_folding(struct binder *binder, struct query *query)
 {
-    if (binder->dialect != RG_MARIADB || !binder->check->request->allow_parameters ||
-        !is_one_value(query))
+    if (binder->dialect != RG_MARIADB || !is_one_value(query))
         return;
     query->where = CHECK_NEW(binder->check, struct expr);
     if (query->where != NULL)
@@ -109,6 +109,7 @@ static bool bind_test_of_one_value(struct binder *binder, struct scope *scope, s
 {
     if (!bind_list(binder, scope, test->args))
         return false;
+    prevent_folding(binder, test->args->next->query);
     if (test->args->next->query->where == NULL)
         return true;
     if (test->op == OP_IN_QUERY)
@@ -167,7 +168,8 @@ static bool bind_subquery(struct binder *binder, struct scope *scope, struct que
     scope->has_subquery = true;
     if (!bind_inner_query(binder, scope, query))
         return false;
-    prevent_folding(binder, query);
+    if (binder->check->request->allow_parameters)
+        prevent_folding(binder, query);
     return true;
 }
 

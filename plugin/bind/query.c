@@ -35,10 +35,12 @@ static bool bind_items(struct binder *binder, struct scope *scope)
     scope->clause = CLAUSE_SELECT;
     for (struct item *item = scope->query->items; item != NULL; item = item->next) {
         size_t nodes = binder->nodes;
+        const struct late_window *windows = scope->late_windows;
         scope->has_subquery = scope->reads_column = false;
         if (!bind_expr(binder, scope, item->expr))
             return false;
         item->has_subquery = scope->has_subquery;
+        item->has_window = scope->late_windows != windows;
         if (scope->has_subquery && scope->reads_column && binder->dialect == RG_MYSQL)
             scope->query->unmergeable = true;
         relabel_item(binder, item);

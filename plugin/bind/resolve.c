@@ -193,6 +193,16 @@ static enum lookup_result find_item_from(struct binder *binder, const struct sco
     return NOT_FOUND;
 }
 
+/* MariaDB 10.11 takes the window for the subquery's own, and may crash when it plans the sort. */
+static void refuse_outer_window(struct binder *binder, const struct expr *name,
+                                const struct item *item)
+{
+    check_fail(binder->check, name->start, RG_NOT_SUPPORTED,
+               "'%.*s' has a window function, so a subquery with ORDER BY cannot use it",
+               TEXT_ARGS(item->label));
+    error_set_hint(binder->check->error, "Select it in a derived table, and use that column.");
+}
+
 /* A column that is grouped by goes before a select item of the same name. */
 static NEVER_INLINE enum lookup_result resolve_in_select_list(struct binder *binder,
                                                               const struct scope *origin,
@@ -222,6 +232,9 @@ static NEVER_INLINE enum lookup_result resolve_in_select_list(struct binder *bin
         key = grouped;
     if (key != NULL)
         replace_expr(expr, key->expr);
+    else if (item != NULL && item->has_window && origin != scope &&
+             origin->query->order_by != NULL && binder->dialect == RG_MARIADB)
+        refuse_outer_window(binder, expr, item);
     else if (item != NULL)
         refer_to_item(binder, scope, expr, item);
     return key != NULL ? FOUND : result;

@@ -57,12 +57,10 @@ static bool is_no_aggregate(void *context, struct expr *expr, enum clause clause
 static bool looks_up_aggregate(const struct check *check, struct expr *test)
 {
     struct visitor visitor = { .expr = is_no_aggregate };
-    bool is_lookup = test->op == OP_IN_QUERY ||
-                     test->op == ((test->flags & EXPR_ANY) != 0 ? OP_EQUAL : OP_NOT_EQUAL);
     bool is_faulty = check->dialect == RG_MARIADB ||
                      check->directory->catalog.version < MYSQL_WITH_RIGHT_LOOKUPS;
 
-    return is_faulty && is_lookup && !visit_expr(test->args, CLAUSE_HAVING, &visitor);
+    return is_faulty && is_lookup(test) && !visit_expr(test->args, CLAUSE_HAVING, &visitor);
 }
 
 /* Where groups are gathered in a temporary table, a subquery may see the values of another one. */

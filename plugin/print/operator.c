@@ -194,6 +194,13 @@ static void print_concatenated(struct printer *printer, const struct expr *expr)
     print_list(printer, expr->args->next);
 }
 
+/* MariaDB takes `x > ANY (...)`, which it also makes of NOT and ALL, never to be NULL. If it is, a
+ * sort on it crashes the server, and a temporary table stores 0. */
+static bool may_hide_null(const struct printer *printer, const struct expr *expr)
+{
+    return printer->flavor == RG_MARIADB && tests_membership(expr) && !is_lookup(expr);
+}
+
 /* The servers have || only in a mode that we clear, and -> only after a column. */
 static bool print_as_call(struct printer *printer, const struct expr *expr)
 {
@@ -206,6 +213,10 @@ static bool print_as_call(struct printer *printer, const struct expr *expr)
         print_sql(printer, unquotes ? "JSON_UNQUOTE(JSON_EXTRACT(" : "JSON_EXTRACT(");
         print_list(printer, expr->args);
         print_sql(printer, unquotes ? "))" : ")");
+    } else if (may_hide_null(printer, expr)) {
+        print_sql(printer, "((");
+        print_infix(printer, expr);
+        print_sql(printer, ") AND (NULL OR 1))"); /* the same, but known to be nullable */
     } else {
         return false;
     }

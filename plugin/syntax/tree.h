@@ -163,6 +163,7 @@ struct item {
     uint32_t name_id; /* bound: not 0 if it is printed under a name that we made up */
     bool aliased;
     bool has_subquery;        /* bound: itself, or in a column that it reads */
+    bool has_window;          /* bound: on MariaDB and MySQL */
     bool referenced;          /* bound: an EXPR_ITEM needs it by name */
     bool masked;              /* set by the guard pass: its value comes from a masked column */
     struct item_notes *notes; /* the guard pass's own */
@@ -351,6 +352,13 @@ static inline bool tests_membership(const struct expr *expr)
 {
     return expr->kind == EXPR_OPERATOR &&
            (expr->op == OP_IN_QUERY || (expr->flags & (EXPR_ANY | EXPR_ALL)) != 0);
+}
+
+/* Of a test of membership: IN, NOT IN, or the same as `= ANY` or `<> ALL`. */
+static inline bool is_lookup(const struct expr *test)
+{
+    return test->op == OP_IN_QUERY ||
+           test->op == ((test->flags & EXPR_ANY) != 0 ? OP_EQUAL : OP_NOT_EQUAL);
 }
 
 static inline bool is_same_column(const struct expr *a, const struct expr *b)

@@ -207,6 +207,28 @@ def test_a_prepared_test_of_an_alias_leaves_the_server_running(worlds):
     assert worlds.gated.query_prepared(sql).rows == [(2,), (1,), (3,), (4,)]
 
 
+@pytest.mark.parametrize("test", ["d > ANY", "NOT d <= ALL"])
+@pytest.mark.parametrize("form", ["SELECT ({}) + 0.5 FROM u ORDER BY 1",
+                                  "SELECT x + 0.5 FROM (SELECT {} AS x FROM u LIMIT 9) k ORDER BY 1"])
+@pytest.mark.only("mariadb")
+def test_any_may_be_null_in_a_sort_and_in_a_temporary_table(worlds, test, form):
+    sql = form.format(f"{test} (SELECT b - 6 FROM t)")
+    assert worlds.got(sql).rows == [(None,), (None,), (b"1.5",), (b"1.5",)]
+
+
+@pytest.mark.only("mariadb")
+def test_groups_by_a_subquery_without_tables_leave_the_server_running(worlds):
+    sql = "SELECT z FROM (SELECT 1 IN (SELECT u.d) AS z FROM u GROUP BY 1) k WHERE z"
+    assert worlds.got(sql).rows == [(b"1",)]
+
+
+@pytest.mark.only("mariadb")
+def test_a_sorted_subquery_may_not_read_the_alias_of_a_window(worlds):
+    form = "SELECT max(2.5) OVER () AS z FROM u ORDER BY (SELECT z + 1 FROM t {} LIMIT 1)"
+    assert worlds.got(form.format("ORDER BY 1")).error.startswith("1235 'z' has a window")
+    assert worlds.got(form.format("")).rows == [(b"2.5",)] * 4
+
+
 def test_a_column_tells_where_it_comes_from(worlds):
     sql = "SELECT k.B AS x, a + 1 FROM t k"
     assert [column[1:5] for column in worlds.gated.query(sql).columns] == [

@@ -116,7 +116,9 @@ class Generator:
         if kind == 1:
             return f"EXISTS ({inner})"
         test = self.pick(["IN", "NOT IN"] if kind == 2 else ["> ANY", "<> ALL", "= SOME"])
-        return f"{self.number(scope, 0)} {test} ({inner})"
+        # Without this, MariaDB takes ANY never to be NULL.
+        nullable = " AND (NULL OR 1)" if self.flavour == "mariadb" and "ANY" in test else ""
+        return f"{self.number(scope, 0)} {test} ({inner}){nullable}"
 
     def number(self, scope, depth):
         roll = self.random.random()
