@@ -301,7 +301,7 @@ struct keeper *keeper_new(struct settings *settings, const struct keeper_host *h
         keeper->started = thread_start(&keeper->thread, STACK_DEEP, keep, keeper);
         if (keeper->started)
             return keeper;
-        error_set(error, RG_OUT_OF_MEMORY, "cannot start a thread");
+        error_set(error, RG_OUT_OF_MEMORY, "out of memory or threads");
     }
     keeper_free(keeper);
     return NULL;

@@ -198,8 +198,13 @@ static void look_for_damage(struct store *store, int64_t checked_size)
         return;
     }
     sqlite3_stmt *statement = store_prepare(store, "PRAGMA quick_check(1)");
+    errno = 0; /* the check takes a page that it has no memory for as a damaged one */
     while (store_step(store, statement)) {
-        if (!text_equal(store_column(statement, 0), TEXT("ok")))
+        if (text_equal(store_column(statement, 0), TEXT("ok")))
+            continue;
+        if (errno == ENOMEM)
+            store_fail(store, SQLITE_NOMEM, "out of memory");
+        else
             store_fail(store, SQLITE_CORRUPT, "it is damaged (it fails PRAGMA quick_check)");
     }
 }
@@ -284,7 +289,8 @@ static bool connect_to_file(struct store *store, const char *path, struct rg_err
     if (status == SQLITE_OK)
         return true;
     error_set(error, RG_AUDIT_UNAVAILABLE, "cannot open the audit store %s: %s", path,
-              strerror(sqlite3_system_errno(store->db)));
+              status == SQLITE_NOMEM ? sqlite3_errstr(status)
+                                     : strerror(sqlite3_system_errno(store->db)));
     store_close(store);
     return false;
 }

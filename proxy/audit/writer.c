@@ -252,7 +252,7 @@ struct writer *writer_start(const struct writer_config *config, struct rg_error 
         update_availability(writer);
         if (start_thread(writer))
             return writer;
-        error_set(error, RG_OUT_OF_MEMORY, "cannot start the audit writer's thread");
+        error_set(error, RG_OUT_OF_MEMORY, "out of memory or threads for the audit writer");
     }
     free(writer);
     return NULL;

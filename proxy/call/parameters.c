@@ -6,13 +6,14 @@
 #include "common/modes.h"
 
 /* Drivers send a count as an integer, as a string or, from JavaScript, as a double. */
-static bool read_count(const struct parameter *parameter, uint64_t *count)
+static bool read_count(const struct parameter *parameter, uint64_t *count, struct arena *arena)
 {
     struct buffer text = { 0 };
 
     if (parameter->value.data != NULL)
         append_value_as_text(&text, parameter, NULL);
     bool whole = text_to_uint(buffer_text(&text), count);
+    arena->failed |= text.failed;
     buffer_free(&text);
     return whole;
 }
@@ -31,14 +32,14 @@ const struct parameter *parameters_bind(struct arena *arena, const struct rg_sta
 
     for (size_t i = 0; i < statement->parameter_count && !arena->failed; i++) {
         const struct rg_parameter *wanted = &statement->parameters[i];
-        uint64_t count;
+        uint64_t count = 0;
 
         bound[i] = given[wanted->source];
         if (!type_is_blob(bound[i].type) && parameter_is_bytes(&bound[i], modes))
             bound[i].type = MYSQL_TYPE_BLOB;
         if (wanted->use == RG_PARAMETER_VALUE)
             continue;
-        if (!read_count(&bound[i], &count)) {
+        if (!read_count(&bound[i], &count, arena) && !arena->failed) {
             error_set(error, RG_PARAMETER_MISMATCH,
                       "parameter %zu is a LIMIT or OFFSET, so it must be a whole number, 0 or more",
                       wanted->source + 1);

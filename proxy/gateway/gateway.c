@@ -83,7 +83,8 @@ static bool add_loops(struct gateway *gateway, size_t count, struct rg_error *er
     for (size_t i = 0; i < count; i++) {
         gateway->loops[i] = loop_new(i);
         if (gateway->loops[i] == NULL)
-            return error_set(error, RG_OUT_OF_MEMORY, "cannot make an event loop");
+            return error_set(error, RG_OUT_OF_MEMORY,
+                             "out of memory or descriptors for an event loop");
         gateway->stations[i].gateway = gateway;
         gateway->stations[i].index = i;
         gateway->stations[i].access_changed.run = on_access_changed;

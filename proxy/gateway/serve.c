@@ -169,7 +169,7 @@ static bool start_shifts(struct service *service, struct rg_error *error)
                                  .stop.run = on_stop };
         shift->started = i > 0 && thread_start(&shift->thread, STACK_DEEP, run_shift, shift);
         if (i > 0 && !shift->started)
-            return error_set(error, RG_OUT_OF_MEMORY, "cannot start a worker thread");
+            return error_set(error, RG_OUT_OF_MEMORY, "out of memory or threads for a worker");
     }
     return true;
 }

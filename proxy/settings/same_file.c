@@ -43,6 +43,7 @@ bool is_same_file(const char *a, const char *b)
         return a_status.st_dev == b_status.st_dev && a_status.st_ino == b_status.st_ino;
 
     bool same = text_equal(text_of(destination(a, &arena)), text_of(destination(b, &arena)));
+    bool unknown = arena.failed;
     arena_free(&arena);
-    return same;
+    return same || unknown;
 }

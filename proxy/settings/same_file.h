@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Sees through links, also to a file that is yet to be made. */
+/* Sees through links, also to a file that is yet to be made. True if it has no memory to tell. */
 bool is_same_file(const char *a, const char *b);
 
 #endif

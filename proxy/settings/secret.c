@@ -1,7 +1,7 @@
 #include "proxy/settings/secret.h"
 
 #include <openssl/crypto.h>
-#include <openssl/rand.h>
+#include <sys/random.h>
 
 #include "proxy/base/digest.h"
 
@@ -15,7 +15,7 @@ bool secret_generate(struct buffer *secret)
 {
     unsigned char random[SECRET_RANDOM_BYTES];
 
-    if (RAND_bytes(random, sizeof random) != 1)
+    if (getrandom(random, sizeof random, 0) != sizeof random)
         return false;
     buffer_append_hex(secret, (struct rg_text){ (const char *)random, sizeof random });
     return !secret->failed;

@@ -5,11 +5,13 @@ import itertools
 import json
 import os
 import ssl
+import subprocess
 import time
 
 import pytest
 
-from harness import agent, datasource, memory_kb, role, table, wait_until
+from harness import (READGATE, agent, datasource, memory_kb, role, table, wait_until,
+                     write_settings)
 from harness.audit import records
 from harness.gateway import environment
 from harness.mcp import HttpClient, StdioClient, document_of
@@ -106,10 +108,10 @@ def text_queries(client):
 
 
 def prepared_statements(client):
-    statement = client.prepare("SELECT id, note, amount > ?, ? FROM orders ORDER BY id LIMIT 3")
+    statement = client.prepare("SELECT id, note, amount > ?, ? FROM orders ORDER BY id LIMIT ?")
     client.send_long_data(statement, 1, b"long" * 100)
-    first = client.execute(statement, [2, LONG_DATA])
-    columns = client.execute(statement, [3, "short"], cursor=True).columns
+    first = client.execute(statement, [2, LONG_DATA, 3])
+    columns = client.execute(statement, [3, "short", "3"], cursor=True).columns
     return first, client.fetch(statement, columns, 10)
 
 
@@ -256,6 +258,23 @@ def test_the_audit_store_gets_whole_records(gateway, shop, starver):
         record = stored[sql]
         assert (record["parameters"], record["rows"]) == ([7], 2)
         assert record["results_cut"] or record["results"]["rows"] == [[1, 7], [2, 7]]
+
+
+@pytest.mark.unsanitized
+def test_a_command_prints_all_or_nothing_and_does_not_blame_the_store(settings, starver, tmp_path):
+    def query():
+        return subprocess.run([READGATE, "query", "-c", config, "--agent", "agent",
+                               "SELECT * FROM notes"], env=environment(starver.env),
+                              capture_output=True, text=True, timeout=60)
+
+    config = write_settings(tmp_path / "readgate.conf", {
+        **settings, "datasources": settings["datasources"][1:], "roles": settings["roles"][1:],
+        "agents": [agent(roles=["filer"])]})
+    expected = query().stdout
+    assert "(1 row)" in expected
+    for done in starver.sweep(query, stride=STRIDE):
+        assert done.stdout == (expected if done.returncode == 0 else "")
+        assert "damaged" not in done.stderr and "Success" not in done.stderr
 
 
 def fill_heap_and_empty_it(stack, gateway):

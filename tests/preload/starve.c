@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <libconfig.h>
 #include <mysql.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -71,6 +72,16 @@ EXPORTED void *realloc(void *ptr, size_t size)
 {
     FIND_NEXT(realloc);
     return fails() ? NULL : next(ptr, size);
+}
+
+/* A sanitizer calls it for each new thread, and gives up if it fails. */
+EXPORTED int pthread_getattr_np(pthread_t th, pthread_attr_t *attr)
+{
+    FIND_NEXT(pthread_getattr_np);
+    spared = true;
+    int status = next(th, attr);
+    spared = false;
+    return status;
 }
 
 /* The rest do not check their allocations, so the gateway makes sure of the room before it calls

@@ -156,7 +156,7 @@ static bool submit(struct reading *reading, struct rg_error *error)
 {
     reading->claimed = false;
     return reader_pool_submit(reading->source->readers, &reading->task) ||
-           error_set(error, RG_OUT_OF_MEMORY, "cannot start a thread to read the database");
+           error_set(error, RG_OUT_OF_MEMORY, "out of memory or threads to read the database");
 }
 
 static bool is_going_on(const struct reading *reading)
