@@ -32,7 +32,8 @@ endforeach()
 # It stands in front of a sanitizer's allocator, so it must work before that is set up.
 add_library(starve MODULE EXCLUDE_FROM_ALL tests/preload/starve.c)
 target_include_directories(starve SYSTEM PRIVATE ${LIBRARIES_INCLUDE_DIRS})
-set_target_properties(starve PROPERTIES PREFIX "" COMPILE_OPTIONS "" LINK_OPTIONS "")
+set_target_properties(starve PROPERTIES
+    PREFIX "" COMPILE_OPTIONS -fno-omit-frame-pointer LINK_OPTIONS "")
 
 if(READGATE_SANITIZERS MATCHES fuzzer)
     add_programs(fuzzers tests/fuzz/fuzz_*.c "" support -fsanitize=fuzzer)

@@ -1,7 +1,6 @@
 """Makes each allocation of some piece of the gateway's work fail in turn."""
 import itertools
 import mmap
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -22,9 +21,11 @@ class Starver:
         path.write_bytes(bytes(24))
         with path.open("r+b") as file:
             self.plan = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
-        options = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        known_leaks = folder / "leaks"
+        known_leaks.write_text("leak:libmariadb.so\n")  # a result that it could read only in part
         self.env = {"LD_PRELOAD": str(BUILD / "starve.so"), "STARVE_FILE": str(path),
-                    "ASAN_OPTIONS": options}
+                    "ASAN_OPTIONS": "verify_asan_link_order=0",
+                    "LSAN_OPTIONS": f"suppressions={known_leaks}"}
 
     def sweep(self, work: Callable[[], Outcome], in_a_row: int = 1, stride: int = 1,
               before: Callable[[], object] = lambda: None) -> Iterator[Outcome]:
