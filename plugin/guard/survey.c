@@ -43,10 +43,9 @@ static bool is_semi_join(const struct survey *survey, const struct expr *conditi
          source != NULL && table_count <= MOST_SEMI_JOINED_TABLES; source = source->next_table)
         table_count++;
     return table_count <= MOST_SEMI_JOINED_TABLES && root->from != NULL && !root->straight_join &&
-           is_single_table(query) && !query->from->table->table->is_view && !query->straight_join &&
-           !query->aggregated && !query->windowed && query->group_by == NULL &&
-           query->having == NULL && query->order_by == NULL && query->limit == NULL &&
-           query->offset == NULL;
+           is_single_table(query) && !query->straight_join && !query->aggregated &&
+           !query->windowed && query->group_by == NULL && query->having == NULL &&
+           query->order_by == NULL && query->limit == NULL && query->offset == NULL;
 }
 
 /* A joined table is read only for rows that have passed their filter, so it cannot stall on others.
@@ -84,7 +83,7 @@ static void survey_source(struct survey *survey, struct source *source)
         survey->has_loose_join |= find_key_join(source).keyed == NULL;
         break;
     case SOURCE_FUNCTION:
-        survey->early |= HAZARD_FAILS | survey_list(survey, source->call);
+        survey->early |= survey_list(survey, source->call);
         break;
     case SOURCE_DERIVED:
         survey_query(survey, source->query);

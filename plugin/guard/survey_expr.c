@@ -249,8 +249,6 @@ static struct shape call_shape(struct operands *operands, const struct expr *exp
         shape.hazards |= (uint8_t)operands->hazards;
         operands->hazards = 0;
         operands->aggregated = true;
-    } else if (call_is_aggregate(expr)) {
-        survey->order_matters = true;
     }
     return shape;
 }

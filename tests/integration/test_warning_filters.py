@@ -9,7 +9,8 @@ from stores import as_text, ask
 pytestmark = pytest.mark.parametrize("flavour", flavours(), scope="module")
 
 WARNING_ROWS = [0, 1, 600, 2000]
-NOISY = ["10 / n > 0", "made + INTERVAL 1 DAY > '2000-01-01'", "body > id"]
+NOISY = ["10 / n > 0", "made + INTERVAL 1 DAY > '2000-01-01'", "body > id",
+         "LAST_DAY(made) > '2000-01-01'"]
 UNKNOWN = "CAST(body AS SIGNED) > 0"
 FILTERS = [*NOISY, UNKNOWN]
 NUMBERS = ("SELECT 1000 * a.id + 100 * b.id + 10 * c.id + d.id AS k"
@@ -73,7 +74,7 @@ def test_a_part_of_a_document_is_answered_whatever_warns(client, condition):
 @pytest.mark.parametrize("condition", NOISY)
 @pytest.mark.parametrize("sql", [
     "SELECT GROUP_CONCAT(body) FROM {}", HUGE,
-    "SELECT REPLACE(REPEAT('a', 9), 'a', body) FROM {}",
+    "SELECT REPLACE(REPEAT('a', 9), 'a', body) FROM {}", "SELECT JSON_EXTRACT('1', body) FROM {}",
     "SELECT JSON_EXTRACT(body, '$**.a') FROM {}", "SELECT JSON_EXTRACT(body, '$', '$') FROM {}",
     f"SELECT REPLACE(REPLACE(body, '7', '{'7' * 999}'), '7', '{'7' * 999}') FROM {{}}",
     "SELECT v FROM {}, JSON_TABLE(REPEAT(body, 2), '$' COLUMNS (v INT PATH '$')) j",

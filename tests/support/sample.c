@@ -23,17 +23,18 @@ static size_t count_of(const char *text, char separator)
 static struct rg_column column_of(const char *name, const char *type)
 {
     bool is_text = strstr(type, "char") != NULL || strstr(type, "text") != NULL;
+    int64_t octets = strcmp(type, "longtext") == 0 ? UINT32_MAX : 400;
 
     return (struct rg_column){
         .name = name,
-        .data_type = type,
+        .data_type = strcmp(type, "unsigned") == 0 ? "int" : type,
         .column_type = type,
         .charset = is_text ? "utf8mb4" : NULL,
         .collation = is_text ? "utf8mb4_general_ci" : NULL,
         .extra = "",
         .comment = "",
         .character_length = is_text ? 100 : -1,
-        .octet_length = is_text ? 400 : -1,
+        .octet_length = is_text ? octets : -1,
         .numeric_precision = is_text ? -1 : 10,
         .numeric_scale = is_text ? -1 : 0,
         .datetime_precision = -1,
@@ -41,46 +42,68 @@ static struct rg_column column_of(const char *name, const char *type)
     };
 }
 
-static void add_primary_key(struct arena *arena, struct rg_table *table)
+/* On the column that was read last. */
+static void add_key(struct arena *arena, struct rg_table *table, const char *kind)
 {
-    struct rg_index *key = allocated(ARENA_NEW(arena, struct rg_index));
     struct rg_index_part *part = allocated(ARENA_NEW(arena, struct rg_index_part));
+    struct rg_index *keys = (struct rg_index *)table->indexes;
 
-    part->column = table->columns[0].name;
-    *key = (struct rg_index){ .name = "PRIMARY",
-                              .type = "BTREE",
-                              .parts = part,
-                              .part_count = 1,
-                              .unique = true,
-                              .primary = true };
-    table->indexes = key;
-    table->index_count = 1;
+    part->column = table->columns[table->column_count - 1].name;
+    keys[table->index_count++] = (struct rg_index){ .name = kind,
+                                                    .type = "BTREE",
+                                                    .parts = part,
+                                                    .part_count = 1,
+                                                    .unique = true,
+                                                    .partial = strcmp(kind, "PARTIAL") == 0,
+                                                    .primary = strcmp(kind, "PRIMARY") == 0 };
+}
+
+static void read_column(char *word, struct rg_table *table, struct rg_table_rule *rule)
+{
+    struct rg_column *columns = (struct rg_column *)table->columns;
+    struct rg_name *names = (struct rg_name *)rule->columns;
+    struct rg_mask_rule *masks = (struct rg_mask_rule *)rule->masks;
+    const char *name = strsep(&word, ":");
+
+    names[rule->column_count++].name = name;
+    columns[table->column_count++] = column_of(name, strsep(&word, ":"));
+    if (word != NULL)
+        masks[rule->mask_count++] = (struct rg_mask_rule){
+            .column = name, .kind = strcmp(word, "hash") == 0 ? RG_MASK_HASH : RG_MASK_EMAIL
+        };
 }
 
 static void read_table(struct arena *arena, char *line, struct rg_table *table,
                        struct rg_table_rule *rule)
 {
     size_t most = count_of(line, ' ');
-    struct rg_column *columns = allocated(ARENA_ARRAY(arena, struct rg_column, most));
-    struct rg_name *names = allocated(ARENA_ARRAY(arena, struct rg_name, most));
-    struct rg_mask_rule *masks = allocated(ARENA_ARRAY(arena, struct rg_mask_rule, most));
+    bool is_keyed = strstr(line, " KEYLESS") == NULL && strstr(line, " IS SELECT") == NULL;
 
-    *table = (struct rg_table){ .engine = "InnoDB", .comment = "", .columns = columns };
-    *rule = (struct rg_table_rule){ .columns = names, .masks = masks };
+    *table = (struct rg_table){ .engine = "InnoDB",
+                                .comment = "",
+                                .columns = allocated(ARENA_ARRAY(arena, struct rg_column, most)),
+                                .indexes = allocated(ARENA_ARRAY(arena, struct rg_index, most)) };
+    *rule =
+        (struct rg_table_rule){ .columns = allocated(ARENA_ARRAY(arena, struct rg_name, most)),
+                                .masks = allocated(ARENA_ARRAY(arena, struct rg_mask_rule, most)) };
     table->schema = rule->schema = strsep(&line, " ");
     table->name = rule->table = strsep(&line, " ");
-    for (char *word; (word = strsep(&line, " ")) != NULL && strcmp(word, "WHERE") != 0;) {
-        const char *name = strsep(&word, ":");
-
-        names[rule->column_count++].name = name;
-        columns[table->column_count++] = column_of(name, strsep(&word, ":"));
-        if (word != NULL)
-            masks[rule->mask_count++] = (struct rg_mask_rule){
-                .column = name, .kind = strcmp(word, "hash") == 0 ? RG_MASK_HASH : RG_MASK_EMAIL
-            };
+    for (char *word;
+         rule->filter == NULL && !table->is_view && (word = strsep(&line, " ")) != NULL;) {
+        if (strchr(word, ':') != NULL)
+            read_column(word, table, rule);
+        else if (strcmp(word, "UNIQUE") == 0 || strcmp(word, "PARTIAL") == 0)
+            add_key(arena, table, word);
+        else if (strcmp(word, "MyISAM") == 0)
+            table->engine = word;
+        else if (strcmp(word, "WHERE") == 0)
+            rule->filter = line;
+        else if (strcmp(word, "IS") == 0)
+            table->definition = line;
+        table->is_view = table->definition != NULL;
+        if (is_keyed && table->index_count == 0)
+            add_key(arena, table, "PRIMARY");
     }
-    rule->filter = line;
-    add_primary_key(arena, table);
 }
 
 static void keep_finding(void *context, enum rg_finding kind, rg_origin origin, const char *message)

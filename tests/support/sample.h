@@ -26,7 +26,9 @@ struct sample {
  *     shop orders id:int note:varchar card:varchar:hash WHERE id > 0
  *
  * The first column is the primary key, and the first schema the current one. The mask (`hash` or
- * `email`) and the filter are optional. False if the plugin refuses the role.
+ * `email`) and the filter are optional. So are UNIQUE or PARTIAL after a column, for a key, and
+ * KEYLESS or MyISAM. `IS SELECT ...` in place of the filter makes a view of the server's.
+ * False if the plugin refuses the role.
  */
 bool sample_open(struct sample *sample, const char *tables);
 void sample_close(struct sample *sample);

@@ -12,19 +12,6 @@
     "s k code:varchar n:int\n"                                                          \
     "s p id:int name:varchar email:varchar:email\n"
 
-#define FENCE " LIMIT 18446744073709551615"
-
-static void expect_printed(struct sample *sample, const char *sql, const char *part, bool wanted)
-{
-    const struct rg_statement *statement = sample_check(sample, text_of(sql));
-
-    if (statement == NULL)
-        fail_msg("%s: %s", sql, sample->error.message);
-    else if ((memmem(statement->sql.data, statement->sql.len, part, strlen(part)) != NULL) !=
-             wanted)
-        fail_msg("%s became %.*s", sql, TEXT_ARGS(statement->sql));
-}
-
 static void test_ordinary_queries_are_not_fenced(void **state)
 {
     static const char *const queries[] = {
