@@ -47,15 +47,18 @@ static void add_key(struct arena *arena, struct rg_table *table, const char *kin
 {
     struct rg_index_part *part = allocated(ARENA_NEW(arena, struct rg_index_part));
     struct rg_index *keys = (struct rg_index *)table->indexes;
+    struct rg_column *column = (struct rg_column *)&table->columns[table->column_count - 1];
+    bool is_primary = strcmp(kind, "PRIMARY") == 0;
 
-    part->column = table->columns[table->column_count - 1].name;
+    column->nullable = !is_primary;
+    part->column = column->name;
     keys[table->index_count++] = (struct rg_index){ .name = kind,
                                                     .type = "BTREE",
                                                     .parts = part,
                                                     .part_count = 1,
                                                     .unique = true,
                                                     .partial = strcmp(kind, "PARTIAL") == 0,
-                                                    .primary = strcmp(kind, "PRIMARY") == 0 };
+                                                    .primary = is_primary };
 }
 
 static void read_column(char *word, struct rg_table *table, struct rg_table_rule *rule)

@@ -8,16 +8,18 @@
     "s c id:int name:varchar city:int tenant:varchar" OWN                                       \
     "s d id:int o:int big:bigint WHERE o IN (SELECT id FROM o WHERE tenant = 'a')\n"            \
     "s p id:int name:varchar\n"                                                                 \
+    "s secret id:int n:int pin:varchar:email WHERE pin > 'a'\n"                                 \
     "s partial id:int n:int PARTIAL tenant:varchar" OWN
-#define TABLES                                                           \
-    STORED "s failing id:int n:int WHERE n * n * n > 0\n"                \
-           "s warning id:int body:varchar flag:bit WHERE flag = 1\n"     \
-           "s exact id:int n:int tenant:varchar MyISAM" OWN              \
-           "s keyless n:int UNIQUE tenant:varchar KEYLESS" OWN           \
-           "s masked email:varchar:email n:int tenant:varchar" OWN       \
-           "s hashed id:int token:varchar:hash tenant:varchar" OWN       \
-           "s first id:int city:int IS SELECT id, city FROM c LIMIT 5\n" \
-           "s indexed id:int doc:json IS SELECT id, doc FROM o\n"        \
+#define TABLES                                                                       \
+    STORED "s failing id:int n:int WHERE n * n * n > 0\n"                            \
+           "s warning id:int body:varchar flag:bit WHERE flag = 1\n"                 \
+           "s exact id:int n:int tenant:varchar MyISAM" OWN                          \
+           "s keyless n:int UNIQUE tenant:varchar KEYLESS" OWN                       \
+           "s masked email:varchar:email n:int tenant:varchar" OWN                   \
+           "s hashed id:int token:varchar:hash tenant:varchar" OWN                   \
+           "s first id:int city:int IS SELECT id, city FROM c LIMIT 5\n"             \
+           "s indexed id:int doc:json IS SELECT id, doc FROM o\n"                    \
+           "s unshown id:int z:int:email IS SELECT id, id * id * city AS z FROM c\n" \
            "s computed id:int z:int IS SELECT id, id * id * city AS z FROM c\n"
 
 #define JOINED "FROM o JOIN c ON c.id = o.c"
@@ -56,6 +58,7 @@ static void test_an_expression_that_can_fail_is_fenced(void **state)
 {
     const struct rule rules[] = {
         { "SELECT id FROM %s", "o", "failing" },
+        { "SELECT id FROM %s", "computed", "unshown" },
         { "SELECT id FROM computed WHERE %s > 1", "id", "z" },
         { "SELECT id FROM o WHERE %s", "n", "made" },
         { "SELECT id FROM o WHERE %s", "n = n", "doc = doc" },
@@ -205,6 +208,14 @@ static void test_a_fence_that_could_be_known_to_be_empty_is_veiled(void **state)
     expect_rules(*state, "veil", rules, COUNT_OF(rules));
 }
 
+static void test_all_tables_are_fenced_or_none(void **state)
+{
+    static const struct rule rule = { "SELECT 1 FROM c, hashed a JOIN hashed b ON %s",
+                                      "a.id = b.id", "a.token = b.token" };
+
+    expect_rules(*state, "`c`.`tenant` = _utf8mb4'agent')" FENCE, &rule, 1);
+}
+
 static void test_rows_with_ties_are_fenced(void **state)
 {
     static const struct rule rule = { "SELECT n FROM o WHERE id > 5 ORDER BY n FETCH FIRST ROW %s",
@@ -219,6 +230,8 @@ static void test_the_rules_of_sqlite(void **state)
         { "SELECT id FROM o WHERE %s(n) > 1", "round", "abs" },
         { "SELECT %s FROM o WHERE id > 5", "n", "abs(n)" },
         { "SELECT id FROM o LIMIT %s", "5", "abs(5)" },
+        /* An index that it built for the join would sort by what the filter reads. */
+        { "SELECT 1 FROM p, %s t", "o", "secret" },
         { "SELECT id FROM o WHERE c IN (%s)", "1", "SELECT id FROM c" },
         { "SELECT n FROM o WHERE id > 5 GROUP BY n HAVING %s > 1", "n", "c" },
         { "SELECT COUNT((SELECT %s FROM o WHERE id > 5)) FROM p", "MAX(n)", "n" },
@@ -232,8 +245,9 @@ static void test_the_rules_of_sqlite(void **state)
     };
 
     expect_rules(*state, "LIMIT -1 OFFSET 0", fenced, COUNT_OF(fenced));
-    expect_rules(*state, "> 7) LIMIT -1", inside, COUNT_OF(inside));
+    expect_rules(*state, "> 7) ", inside, COUNT_OF(inside));
     expect_rules(*state, "> 7 ORDER BY", inside_join, COUNT_OF(inside_join));
+    expect_printed(*state, "SELECT 1 FROM p JOIN secret t ON t.id = p.id", "NOT INDEXED", true);
 }
 
 static int open_on_mariadb(void **state)
@@ -257,6 +271,7 @@ int main(void)
         WITH_SAMPLE(test_a_condition_enters_the_fence_only_if_its_plan_tells_nothing, TABLES),
         WITH_SAMPLE(test_a_join_has_one_fence_only_if_nothing_in_it_can_tell, TABLES),
         WITH_SAMPLE(test_a_fence_that_could_be_known_to_be_empty_is_veiled, TABLES),
+        WITH_SAMPLE(test_all_tables_are_fenced_or_none, TABLES),
         cmocka_unit_test_prestate_setup_teardown(test_rows_with_ties_are_fenced, open_on_mariadb,
                                                  close_sample, (void *)STORED),
         cmocka_unit_test_prestate_setup_teardown(test_the_rules_of_sqlite, open_on_sqlite,
