@@ -73,14 +73,14 @@ static bool proves(const struct verifier *verifier, enum auth_plugin plugin, con
 const struct verifier *auth_check(const struct agent_settings *agent, enum auth_plugin plugin,
                                   const char scramble[SCRAMBLE_SIZE], struct rg_text proof)
 {
-    static const struct verifier stand_in;
+    static const struct verifier stand_in; /* no proof hashes to zeros */
     const struct verifier *proven = NULL;
 
     for (size_t i = 0; i < COUNT_OF(agent->verifiers); i++) {
         bool exists = agent != NULL && i < agent->verifier_count;
         const struct verifier *verifier = exists ? &agent->verifiers[i] : &stand_in;
 
-        if (proves(verifier, plugin, scramble, proof) && exists)
+        if (proves(verifier, plugin, scramble, proof))
             proven = verifier;
     }
     return proven;

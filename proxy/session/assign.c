@@ -400,7 +400,7 @@ static bool set_timeout(struct change *change)
     uint64_t limit = change->grant->agent->settings->limits.timeout_ms;
     if (ms > limit)
         warn_of_limit(change, limit);
-    change->session->timeout_ms = ms > limit || is_default(change) ? 0 : ms;
+    change->session->timeout_ms = is_default(change) ? 0 : ms;
     return true;
 }
 

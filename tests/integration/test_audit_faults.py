@@ -14,13 +14,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pymysql
 import pytest
 
-from harness import Gateway, agent, fetch, simple_settings, wait_until
+from harness import READGATE, Gateway, agent, fetch, simple_settings, wait_until
 from harness.audit import records
 from harness.mcp import HttpClient, StdioClient
 from harness.raw import raw_connect
 
 LOAD_SECONDS = float(os.environ.get("READGATE_LOAD_SECONDS", 1.5))
-UNRECORDABLE = 1026
+UNRECORDABLE, CANCELLED = 1026, 1317
+BOUND_BY_FILE_MODES = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0) + [READGATE]
 
 pytestmark = pytest.mark.only("mariadb")
 
@@ -96,6 +97,29 @@ def store_moved(gateway):
     moved.rename(gateway.folder / "audit.db")
 
 
+@contextlib.contextmanager
+def store_replaced(gateway):
+    with store_moved(gateway):
+        (gateway.folder / "audit.db").touch()
+        yield
+
+
+@contextlib.contextmanager
+def store_write_protected(gateway):
+    (gateway.folder / "audit.db").chmod(0o400)
+    yield
+    (gateway.folder / "audit.db").chmod(0o600)
+
+
+@contextlib.contextmanager
+def store_migrated_by_another_version(gateway):
+    with contextlib.closing(sqlite3.connect(gateway.folder / "audit.db", timeout=30)) as store:
+        (version,), = store.execute("PRAGMA user_version")
+        store.execute("PRAGMA user_version = 99")
+        yield
+        store.execute(f"PRAGMA user_version = {version}")
+
+
 def check_refusal_and_recovery(gateway, shop, fault):
     connection = raw_connect(gateway, shop.name)
     numbers, answered = itertools.count(), []
@@ -112,6 +136,8 @@ def check_refusal_and_recovery(gateway, shop, fault):
         with shop.server.general_log() as seen:
             assert error_number(connection, numbered(510002)) == UNRECORDABLE
             assert error_number(connection, "DROP TABLE people") == UNRECORDABLE
+            assert connection.query_prepared(numbered(510002), check=False).error.number == (
+                UNRECORDABLE)
             assert http.query("SELECT 510002")["error"]["code"] == "AUDIT_UNAVAILABLE"
             assert "510002" not in str(seen())
         assert gateway.get("/readyz")[0] == 503
@@ -121,10 +147,41 @@ def check_refusal_and_recovery(gateway, shop, fault):
     assert gateway.log.count("refusing calls") == gateway.log.count("takes records again") == 1
 
 
-@pytest.mark.parametrize("fault", [writes_failing, store_locked, store_moved])
+@pytest.mark.parametrize("fault", [writes_failing, store_locked, store_moved, store_replaced,
+                                   store_write_protected, store_migrated_by_another_version])
 def test_calls_are_refused_while_the_store_is_unwritable(shop, start_gateway, fault):
-    gateway = start_gateway(simple_settings(shop), http=True)
+    gateway = start_gateway(simple_settings(shop), http=True, program=BOUND_BY_FILE_MODES)
     check_refusal_and_recovery(gateway, shop, fault(gateway))
+
+
+def test_a_call_that_cannot_be_recorded_costs_no_budget(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop, hourly_budget={"calls": 1}), http=True)
+    with raw_connect(gateway, shop.name) as connection:
+        with store_moved(gateway):
+            wait_until(lambda: gateway.get("/readyz")[0] == 503)
+            assert error_number(connection, numbered(1)) == UNRECORDABLE
+        wait_until(lambda: gateway.get("/readyz")[0] == 200)
+        assert error_number(connection, numbered(2)) is None
+
+
+@contextlib.contextmanager
+def cancellations_unreadable(gateway):
+    with contextlib.closing(sqlite3.connect(gateway.folder / "audit.db", timeout=30)) as store:
+        store.execute("ALTER TABLE cancellations RENAME TO elsewhere")
+        yield
+
+
+@pytest.mark.unsanitized  # a sanitizer needs descriptors of its own
+@pytest.mark.parametrize("fault", [cancellations_unreadable, Gateway.without_descriptors])
+def test_a_run_that_may_be_cancelled_is_refused_if_the_store_cannot_tell(shop, start_gateway,
+                                                                         fault):
+    gateway = start_gateway(simple_settings(shop))
+    with raw_connect(gateway, shop.name) as connection:
+        assert error_number(connection, numbered(1)) is None
+        connection.query("SET @readgate_run_id = 'doomed'")
+        gateway.cli("cancel", "doomed", check=True)
+        with fault(gateway):
+            assert error_number(connection, numbered(2)) in (UNRECORDABLE, CANCELLED)
 
 
 def ask_until_refused(gateway, shop):
@@ -229,6 +286,14 @@ def test_calls_are_refused_while_the_disk_is_full(shop, small_disk):
             check_commands_answer_nothing(gateway, shop)
 
 
+def test_calls_are_refused_before_the_disk_is_quite_full(shop, small_disk):
+    settings = {**simple_settings(shop), "audit": {"path": small_disk / "audit.db"}}
+    with Gateway(settings) as gateway:
+        (small_disk / "filler").write_bytes(bytes(shutil.disk_usage(small_disk).free - 100_000))
+        wait_until(lambda: "its disk is full" in gateway.log, 10)
+        (small_disk / "filler").unlink()
+
+
 def make_newer(path):
     with contextlib.closing(sqlite3.connect(path)) as store:
         store.execute("PRAGMA user_version = 99")
@@ -252,6 +317,13 @@ def test_unusable_store_is_refused_and_left_untouched(shop, start_gateway, spoil
         assert (done.returncode, done.stdout) == (1, "")
         assert complaint in done.stderr and str(path) in done.stderr
     assert path.read_bytes() == before
+
+
+def test_write_protected_store_stops_start_up(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop), program=BOUND_BY_FILE_MODES)
+    gateway.stop()
+    with store_write_protected(gateway), pytest.raises(RuntimeError, match="not writable"):
+        gateway.start()
 
 
 def test_retention_by_size_keeps_the_newest_calls(shop, start_gateway):

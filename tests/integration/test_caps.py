@@ -2,7 +2,7 @@
 import pymysql
 import pytest
 
-from harness import Gateway, agent, fetch, memory_kb, simple_settings
+from harness import SECRET, Gateway, agent, datasource, fetch, memory_kb, simple_settings, table
 
 SMALL = {"max_cell_bytes": 10, "max_result_bytes": 400}
 AGENTS = {
@@ -134,3 +134,27 @@ def test_servers_warnings_reach_the_client(login, shop):
     sql = "SELECT tenant + 0 FROM orders WHERE id = 1"
     assert fetch(connection, sql) == fetch(direct, sql)
     assert fetch(connection, "SHOW WARNINGS") == fetch(direct, "SHOW WARNINGS") != []
+
+
+def test_cut_inside_a_view_whose_sql_is_withheld_is_an_overflow(database, start_gateway):
+    database.run("CREATE TABLE t (word TEXT); INSERT INTO t VALUES ('abc'), ('def');"
+                 " CREATE VIEW joined AS SELECT GROUP_CONCAT(REPEAT(word, 500000)) AS value FROM t;"
+                 f" CREATE USER {database.name} IDENTIFIED BY '{SECRET}';"
+                 f" GRANT SELECT ON {database.name}.* TO {database.name}")
+    try:
+        gateway = start_gateway({**simple_settings(database),
+                                 "datasources": [datasource(database.server, user=database.name)]})
+        with pytest.raises(pymysql.MySQLError, match="1104"):
+            gateway.query("SELECT LENGTH(value) FROM joined")
+    finally:
+        database.run(f"DROP USER {database.name}")
+
+
+def test_max_join_size_tells_nothing_of_hidden_rows(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop, table(shop, "orders", filter="amount < 2"),
+                                            table(shop, "people")))
+    connection = gateway.connect(database=shop.name)
+    fetch(connection, "SET max_join_size = 1")
+    assert fetch(connection, "SELECT id FROM orders") == [(1,)]
+    with pytest.raises(pymysql.MySQLError, match="1104"):
+        fetch(connection, "SELECT name FROM people")

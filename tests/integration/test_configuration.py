@@ -1,5 +1,6 @@
 """Configuration files as people save them, and the mistakes that they make in them."""
 import contextlib
+import json
 import re
 import sqlite3
 
@@ -95,6 +96,8 @@ def test_a_large_number_does_not_wrap(folder, number):
 MISTAKES = [
     # What libconfig would take, and then drop or change.
     ("        masks", "   /* masks", 10, "comment is not closed"),
+    ("        masks", "   /* masks\n /* note */ masks", 10, "before the next /*"),
+    ("least = 1", "least = 9223372036854775808", 17, "below 2^63"),
     ("        masks", '      " masks', 10, "expected a key"),
     ('"id", "größe"', '"id" "größe"', 9, "comma is missing"),
     ('"größe"', '"grö\\x00ße"', 9, "NUL"),
@@ -137,12 +140,39 @@ MISTAKES = [
     ("listen =", 'tls = { certificate = "no.pem"; key = "no.pem"; }; listen =', 2, "No such file"),
     ('"the data.db"', '"audit.db"', 4, "is the audit store"),
     ('"the data.db";', '"the data.db"; user = "me";', 4, "does not apply"),
+    # Values that are out of range, or that contradict each other.
+    ("max_rows = 7", "max_rows = 0", 18, "must be from 1"),
+    ("max_rows = 7", "timeout_ms = 86400001", 18, "to 86400000"),
+    ('"größe"', '""', 9, "cannot be empty"),
+    ('"größe"', '"gr\\xf6e"', 9, "not valid UTF-8"),
+    ('datasource = "db";', 'datasource = "db"; explain = "false";', 7, "true or false"),
+    ('"zoë"', f'"{"z" * 129}"', 16, "longer than 128 bytes"),
+    ('"the data.db"', '"~/data.db"', 4, "'~' is not expanded"),
+    ('"the data.db"; }', '"the data.db"; }, { id = "db"; sqlite = "b"; }', 4, "already a data"),
+    ('"127.0.0.1:4406"', '["127.0.0.1:1", "127.0.0.1:1"]', 2, "127.0.0.1:1 twice"),
+    ('"127.0.0.1:4406"', json.dumps([f"127.0.0.1:{n + 1}" for n in range(17)]), 2, "at most 16"),
+    ('"127.0.0.1:4406"', "[]", 2, "empty only if there is 'http'"),
+    ('["reader"]', "[]", 16, "at least one role"),
+    ('["reader"]', '["reader", "reader"]', 16, "only one on each"),
+    ("least = 1", 'least = 1; Agent = "x"', 17, "always the agent's name"),
+    ("least = 1", "least = 1; a-b = 2", 17, "use '_'"),
+    ('"TEST_SECRET"', '"EMPTY"', 16, "EMPTY is empty"),
+    *(('sqlite = "the data.db";', keys, 4, cause) for keys, cause in {
+        'hosts = []; user = "me";': "from 1 to 64 addresses",
+        'hosts = "127.0.0.1:1";': "needs 'hosts' and 'user'",
+        'url_env = "FILE_URL"; user = "me";': "give it or them",
+        'url_env = "FILE_URL";': "'url_env' is for servers",
+        'url_env = "FILE_URL"; tls = "off"; tls_ca = "ca.pem";': "'tls_ca' has no use",
+        'hosts = "127.0.0.1:1"; user = "me"; password_env = "A"; password_file = "b";': "not both",
+        'hosts = "127.0.0.1:1"; user = "me"; password_file = "the data.db";': "too large",
+    }.items()),
 ]
 
 
 @pytest.mark.parametrize("old, new, line, cause", MISTAKES, ids=lambda value: ascii(value)[:24])
 def test_a_mistake_gets_file_line_and_cause(folder, old, new, line, cause):
-    done = check(folder, changed(old, new).replace("\n", "\r\n"))
+    done = check(folder, changed(old, new).replace("\n", "\r\n"),
+                 env={"EMPTY": "", "FILE_URL": "sqlite:other.db"})
     assert done.returncode == 2
     assert f"read gate.conf:{line}: " in done.stderr and cause in done.stderr
 

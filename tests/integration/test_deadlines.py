@@ -1,4 +1,5 @@
 """Deadlines, disconnects and max_concurrent: no query outlives the wish for its answer."""
+import re
 import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -79,6 +80,26 @@ def test_max_concurrent_queues_one_agent_and_not_another(shop, start_gateway, wo
         assert queued.result() == [(3,)]
     hang_up(connections[1])
     wait_for_queries(shop, 700004, 0)
+
+
+def test_one_free_place_admits_one_of_those_that_wait(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop, limits={**PATIENT, "max_concurrent": 1}),
+                            http=True)
+
+    def waiting():
+        return int(re.search(r'^readgate_calls_waiting{agent="agent"} (\d+)',
+                             gateway.get("/metrics")[1], re.MULTILINE)[1])
+
+    connections = [gateway.connect(database=shop.name) for _ in range(3)]
+    for place, connection in enumerate(connections):
+        send_without_reading(connection, endless(700010 + place))
+        wait_until(lambda: waiting() == place and shop.server.running_queries("700010"))
+    hang_up(connections[0])
+    wait_for_queries(shop, 700011, 1)
+    assert waiting() == 1
+    for connection in connections[:0:-1]:
+        hang_up(connection)
+    wait_for_queries(shop, 700011, 0)
 
 
 def test_flooding_agent_leaves_a_connection_for_another(shop, start_gateway):

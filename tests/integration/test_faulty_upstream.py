@@ -5,7 +5,7 @@ import time
 import pymysql
 import pytest
 
-from harness import Gateway, datasource, fetch, simple_settings
+from harness import Gateway, datasource, fetch, simple_settings, wait_until
 from harness.faulty import FaultyServer, HangUp, faithful
 
 SQL = "SELECT id, 'marked' FROM orders WHERE id <= 3 ORDER BY id"
@@ -95,3 +95,23 @@ def test_rest_of_a_stalled_reply_reaches_no_later_query(connection, relay):
     released.set()
     for order in range(1, 20):
         assert fetch(connection, f"SELECT id FROM orders WHERE id = {order}") == [(order,)]
+
+
+def test_kill_is_not_sent_to_another_server_behind_the_same_address(connection, relay, shop):
+    def pose_as_another(reply):
+        if identity in reply:
+            poses.append(reply)
+        yield reply.replace(identity, identity.replace(b" ", b"_"))
+
+    identity, poses = f" {shop.server.port} ".encode(), []
+    assert fetch(connection, SQL) == ROWS
+    relay.fault = pose_as_another
+    with shop.server.general_log() as seen:
+        connection._execute_command(pymysql.constants.COMMAND.COM_QUERY,
+                                    "SELECT SUM(a.id + b.id + c.id + d.id + 720001)"
+                                    " FROM orders a, orders b, orders c, orders d")
+        thread, = wait_until(lambda: shop.server.running_queries("720001"))
+        connection.close()
+        wait_until(lambda: len(poses) >= 2, 4)
+        assert "KILL" not in str(seen())
+    shop.run(f"KILL {thread}")

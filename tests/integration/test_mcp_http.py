@@ -5,14 +5,17 @@ import http.client
 import json
 import os
 import re
+import select
 import socket
 import ssl
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness import (SECRET, Certificates, Gateway, agent, cli, cpu_seconds, wait_until,
                      write_settings)
+from harness.audit import records
 from harness.mcp import HANDSHAKE, HttpClient
 from harness.sqlite import ENDLESS, file_settings, write_file
 
@@ -76,6 +79,11 @@ def is_closed(connection):
         return True
 
 
+def is_closed_soon(connection, seconds=5):
+    """Sooner than a stranger's timeout."""
+    return bool(select.select([connection], [], [], seconds)[0]) and connection.recv(1) == b""
+
+
 @pytest.mark.parametrize("header", [
     None, "Bearer", "Bearer agent:", "Bearer agent:wrong", f"Bearer nobody:{SECRET}",
     f"Bearer {SECRET}", f"Bearer agent:{SECRET}x", f"Basic agent:{SECRET}"])
@@ -98,7 +106,7 @@ def test_guessing_is_held_back_without_shutting_the_agent_out(settings, start_ga
         assert client.rows("SELECT id FROM notes") == [[1]]
 
 
-def test_guesses_over_http_hold_back_a_login_on_the_wire(settings, start_gateway):
+def test_guesses_over_http_hold_back_a_login_on_either_front(settings, start_gateway):
     gateway = start_gateway(settings, http=True)
     with contextlib.ExitStack() as stack:
         for _ in range(25):
@@ -106,8 +114,19 @@ def test_guesses_over_http_hold_back_a_login_on_the_wire(settings, start_gateway
             guesser.send(guesser.message("tools/list"))
         assert guesser.response().status == 401
         asked_at = time.monotonic()
-        gateway.connect()
-        assert time.monotonic() - asked_at > 0.4
+        client = stack.enter_context(HttpClient(gateway))
+        with ThreadPoolExecutor() as threads:
+            for waited in threads.map(lambda log_in: log_in() and time.monotonic() - asked_at,
+                                      [gateway.connect, lambda: client.request("tools/list")]):
+                assert waited > 0.4
+
+
+def test_a_flood_of_guesses_gets_no_verdicts(settings, start_gateway):
+    gateway = start_gateway(settings, http=True)
+    with HttpClient(gateway) as client:
+        statuses = (list_tools(client, {"Authorization": f"Bearer name{number}:guess"}).status
+                    for number in range(2000))
+        assert next(status for status in statuses if status != 401) == 429
 
 
 def test_a_reload_revokes_a_token_on_an_open_connection(settings, start_gateway):
@@ -263,10 +282,21 @@ def test_idle_strangers_make_room_and_never_displace_an_agent(settings, start_ga
     gateway = start_gateway({**settings, "max_connections": 4}, http=True)
     with contextlib.ExitStack() as stack:
         first = stack.enter_context(HttpClient(gateway, modern=False))
+        guesser = stack.enter_context(HttpClient(gateway, secret="guess"))
+        assert list_tools(guesser, {}).status == 401
         strangers = [stack.enter_context(open_socket(gateway)) for _ in range(10)]
         stack.enter_context(HttpClient(gateway, modern=False))
         assert first.request("ping") == {}
-        assert [each.recv(1) for each in strangers[:8]] == [b""] * 8
+        assert all(map(is_closed_soon, [guesser.connection.sock, *strangers[:8]]))
+
+
+def test_a_newcomer_never_displaces_a_running_call(settings, start_gateway):
+    gateway = start_gateway({**settings, "max_connections": 1}, http=True)
+    with HttpClient(gateway) as client:
+        client.start_query(ENDLESS)
+        wait_until(lambda: records(gateway, "--state", "running"))
+        with open_socket(gateway) as newcomer:
+            assert is_closed_soon(newcomer) and not is_closed_soon(client.connection.sock, 0)
 
 
 def send_unfinished(stack, gateway, count):

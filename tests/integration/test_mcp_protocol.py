@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import READGATE, Gateway
+from harness import READGATE, Gateway, agent, write_settings
 from harness.mcp import (HANDSHAKE, META, MODERN, VERSION_KEY, HttpClient, RpcError, StdioClient,
                          document_of)
 from harness.sqlite import ENDLESS, file_settings, write_file
@@ -162,7 +162,7 @@ BAD_MESSAGES = {
     "bad escape": (PING % b'"\\uZZZZ"', -32700, 7),
     "half a pair": (PING % b'"\\ud83d"', -32700, 7),
     "repeated key": (PING % b'{"sql":1,"s\\u0071l":2}', -32700, 7),
-    "too deep": (PING % (b"[" * 5000 + b"]" * 5000), -32700, None),
+    "too deep": (PING % (b"[" * 63 + b"]" * 63), -32700, None),
     "too many values": (PING % (b"[" + b"1," * 100_000 + b"1]"), -32700, None),
     "too many members": (PING % json.dumps(dict.fromkeys(range(300))).encode(), -32700, 7),
     "empty batch": (b"[]", -32600, None),
@@ -251,6 +251,26 @@ def test_stdio_answers_a_flood_that_is_written_before_anything_is_read(gateway):
         replies = [client.receive() for _ in sent]
     assert {reply["id"]: document_of(reply["result"])["rows"] for reply in replies} == {
         n: [[n + 1]] for n in sent}
+
+
+def test_stdio_takes_no_request_while_many_are_open(gateway, tmp_path):
+    hasty = {**gateway.settings, "agents": [agent(limits={"timeout_ms": 300})]}
+    with StdioClient("-c", write_settings(tmp_path / "hasty.conf", hasty), "--agent", "agent",
+                     modern=False) as client:
+        for _ in range(256):
+            client.start_query(ENDLESS)
+        client.send(client.message("ping"))
+        assert document_of(client.receive()["result"])["error"]["code"] == "TIMEOUT"
+
+
+def test_stdio_takes_no_request_while_many_replies_are_unread(gateway):
+    request = b'{"jsonrpc":"2.0","id":1,"method":"tools/list"}\n'
+    with StdioClient.beside(gateway, modern=False) as client:
+        sent = 0
+        while sent < 20_000 and select.select([], [client.child.stdin], [], 0.5)[1]:
+            client.child.stdin.raw.write(request * 50)
+            sent += 50
+        assert sent < 20_000
 
 
 def test_stdio_tells_of_a_query_that_the_end_of_input_stops(gateway):

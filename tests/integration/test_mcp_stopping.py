@@ -1,4 +1,5 @@
 """Cancelling, leaving and draining over MCP: no query outlives the wish for its answer."""
+import select
 import signal
 import ssl
 import threading
@@ -54,16 +55,29 @@ def test_closing_a_tls_connection_stops_the_query(shop, start_gateway, certifica
     endless.wait_for(0)
 
 
+def cancels(second, client, request_id):
+    second.notify("notifications/cancelled", requestId=request_id)
+    second.request("tools/list")  # by now a reply to `client` would have been written
+    return bool(select.select([client.connection.sock], [], [], 0)[0])
+
+
+def test_a_cancellation_without_a_session_reaches_nobody(gateway, shop):
+    endless = Endless(shop, 710008)
+    with HttpClient(gateway) as client, HttpClient(gateway) as sibling:
+        assert not cancels(sibling, client, endless.start(client))
+    endless.wait_for(0)
+
+
 def test_a_cancellation_reaches_only_its_own_session(gateway, shop):
     endless = Endless(shop, 710003)
     with (HttpClient(gateway, modern=False) as client, HttpClient(gateway, modern=False) as sibling,
           HttpClient(gateway, "other", modern=False) as stranger):
         request_id = endless.start(client)
+        stranger.headers["Mcp-Session-Id"] = client.headers["Mcp-Session-Id"]
+        for second in sibling, stranger:
+            assert not cancels(second, client, request_id)
+        sibling.headers["Mcp-Session-Id"] = client.headers["Mcp-Session-Id"]
         sibling.notify("notifications/cancelled", requestId=request_id)
-        for second in stranger, sibling:
-            assert len(shop.server.running_queries(endless.mark)) == 1
-            second.headers["Mcp-Session-Id"] = client.headers["Mcp-Session-Id"]
-            second.notify("notifications/cancelled", requestId=request_id)
         assert client.response()[::2] == (200, b"")
         endless.wait_for(0)
         assert client.rows("SELECT COUNT(*) FROM orders") == [[500]]

@@ -53,6 +53,7 @@ def gateway(shop):
                        datasource="other")],
         "agents": [agent(), agent("both", roles=["reader", "more"]),
                    agent("strict", roles=["strict"]),
+                   agent("terse", run_budget={"bytes": 500}),
                    agent("frugal", run_budget={"calls": 2}),
                    agent("small", limits={"max_result_bytes": SMALL_RESULT, "max_cell_bytes": 1000,
                                           "max_rows": 500})]}
@@ -225,6 +226,29 @@ def test_a_session_is_one_run_over_several_connections(gateway):
             client.connection.close()
             statuses.append(client.query("SELECT id FROM people")["evidence_status"])
     assert statuses == ["EVIDENCE", "EVIDENCE", "ERROR"]
+
+
+def test_a_session_id_of_another_form_names_no_run(gateway):
+    with HttpClient(gateway, modern=False) as client:
+        client.headers["Mcp-Session-Id"] = "z" * 32
+        client.rows("SELECT id FROM people")
+    assert records(gateway, "--run", "mcp-http-" + "z" * 32) == []
+
+
+def test_the_schema_action_is_charged_to_the_budget_of_bytes(gateway):
+    with HttpClient(gateway, "terse") as client:
+        assert client.schema()["error"]["code"] == "OVER_BUDGET"
+
+
+def test_a_search_is_bounded(client):
+    assert client.schema(search="x" * 256)["tables"] == []
+    assert "256 bytes" in client.schema(search="x" * 257)["error"]["message"]
+
+
+def test_labels_alone_may_be_over_max_result_bytes(gateway):
+    labels = ", ".join(f"id AS {'x' * 50}{number}" for number in range(50))
+    with HttpClient(gateway, "small") as client:
+        assert client.query(f"SELECT {labels} FROM people")["error"]["code"] == "OVER_CAP"
 
 
 def test_tool_states_the_agents_datasources_and_caps(gateway, flavour):

@@ -197,6 +197,8 @@ def over_http(gateway, arguments, chunked=False, **options):
 def test_mcp_over_http(gateway, shop, starver, call, chunked, in_a_row):
     assert_right_or_refused(starver, lambda: over_http(gateway, calls(shop)[call], chunked),
                             in_a_row=in_a_row)
+    # No call was made of a request with some bytes missing.
+    assert len({record["sql"] for record in records(gateway, "--state", "succeeded")}) == 1
 
 
 def test_tls(start_starved, shop, starver, certificates):

@@ -1,10 +1,13 @@
 """Upstream connections: read-only, shared, bounded, and replaced when they break."""
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pymysql
 import pytest
+from pymysql.constants import CLIENT
 
-from harness import Database, datasource, fetch, free_port, simple_settings, wait_until
+from harness import (Database, cli, datasource, fetch, free_port, simple_settings, wait_until,
+                     write_settings)
 from harness.process import LOOPBACK
 
 NUMBERS = "CREATE TABLE numbers (n INT PRIMARY KEY); INSERT INTO numbers VALUES (1), (2), (3)"
@@ -29,6 +32,21 @@ def test_session_refuses_a_write_that_hides_in_a_view(database, start_gateway):
     with pytest.raises(pymysql.MySQLError, match="1792"):
         gateway.query("SELECT n FROM sneaky")
     assert database.run(COUNT) == [(3,)]
+
+
+def test_login_offers_no_local_files_and_no_multiple_statements(shop, tmp_path):
+    with (socket.create_server((LOOPBACK, 0)) as listener, ThreadPoolExecutor() as threads,
+          socket.create_connection((shop.server.host, shop.server.port)) as real):
+        source = datasource(shop.server, hosts=[f"{LOOPBACK}:{listener.getsockname()[1]}"])
+        config = write_settings(tmp_path / "readgate.conf",
+                                {**simple_settings(shop), "datasources": [source]})
+        threads.submit(cli, "check", "-c", config)
+        with listener.accept()[0] as gateway:
+            gateway.sendall(real.recv(1000))
+            offered = int.from_bytes(gateway.recv(8, socket.MSG_WAITALL)[4:], "little")
+        listener.close()
+    assert offered & CLIENT.PROTOCOL_41
+    assert not offered & (CLIENT.LOCAL_FILES | CLIENT.MULTI_STATEMENTS)
 
 
 @pytest.mark.threads
@@ -56,6 +74,16 @@ def test_servers_defaults_change_no_result(private_server, start_gateway):
     fetch(connection, "SET sql_mode = ''")
     assert fetch(connection, "SELECT n, 'a\\\\''b', \"ë\" FROM numbers ORDER BY n") == [
         (n, "a\\'b", "ë") for n in (1, 2, 3)]
+
+
+def test_default_mode_that_cannot_be_followed_refuses_queries(private_server, start_gateway):
+    database = Database(private_server, NUMBERS)
+    private_server.run("SET GLOBAL sql_mode = 'PAD_CHAR_TO_FULL_LENGTH'")
+    connection = start_gateway(simple_settings(database)).connect()
+    with pytest.raises(pymysql.MySQLError, match="1231.*PAD_CHAR_TO_FULL_LENGTH"):
+        fetch(connection, COUNT)
+    fetch(connection, "SET sql_mode = ''")
+    assert fetch(connection, COUNT) == [(3,)]
 
 
 def test_starts_while_the_server_is_down_and_outlasts_a_restart(private_server, start_gateway):

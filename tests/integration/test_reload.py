@@ -6,6 +6,7 @@ import secrets
 import socket
 import sqlite3
 import ssl
+import subprocess
 
 import pymysql
 import pytest
@@ -80,6 +81,28 @@ def test_a_secret_is_rotated_without_a_gap(shop, start_gateway):
 
 
 @pytest.mark.only("mariadb")
+def test_a_connection_whose_role_is_gone_is_closed(shop, start_gateway):
+    settings = {"datasources": [datasource(shop.server), datasource(shop.server, id="more")],
+                "roles": [role(), role(name="second", datasource="more")]}
+    gateway = start_gateway({**settings, "agents": [agent(roles=["reader", "second"])]})
+    with raw_connect(gateway) as kept, raw_connect(gateway, user="agent+more") as revoked:
+        gateway.reload({**settings, "agents": [agent()]})
+        revoked.socket.settimeout(20)
+        assert revoked.is_closed_by_peer() and kept.query("SELECT 1").rows == [(b"1",)]
+
+
+@pytest.mark.only("mariadb")
+def test_a_lowered_time_limit_outranks_what_a_session_has_set(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop))
+    with raw_connect(gateway, shop.name) as client:
+        client.query("SET max_execution_time = 3000")
+        gateway.reload(simple_settings(shop, limits={"timeout_ms": 50}))
+        with pytest.raises(ServerError, match="longer than 50 ms"):
+            client.query("SELECT SUM(a.id * b.id * c.id * d.id)"
+                         " FROM orders a, orders b, orders c, orders d")
+
+
+@pytest.mark.only("mariadb")
 def test_a_bad_file_changes_nothing_and_says_why(shop, start_gateway):
     gateway = start_gateway(simple_settings(shop))
     connection = gateway.connect(database=shop.name)
@@ -90,6 +113,11 @@ def test_a_bad_file_changes_nothing_and_says_why(shop, start_gateway):
         "no such attribute": {"roles": [role(table(shop, "orders", filter="tenant = :t"))]},
         "'workers' needs a restart": {"workers": 2},
         "'listen' needs a restart": {"listen": f"127.0.0.1:{free_port()}"},
+        "'http' needs a restart": {"http": f"127.0.0.1:{free_port()}"},
+        "'tls' needs a restart": {"tls": {"certificate": "a.pem", "key": "a.pem"}},
+        "'max_request_bytes' needs a restart": {"max_request_bytes": 5000},
+        "'plugin' needs a restart": {"plugin": "another.so"},
+        "'audit' needs a restart": {"audit": {"results": True}},
     }.items():
         logged = gateway.reload(narrow | change)
         assert re.search(rf"reload failed.*readgate\.conf.*{cause}", logged)
@@ -113,6 +141,10 @@ def test_a_reload_takes_a_new_certificate(shop, start_gateway, certificates, tmp
     gateway = start_gateway(with_files(certificates.cert, certificates.key))
     before = connect_trusting(certificates)
     assert "does not belong" in gateway.reload(with_files(renewed.cert, certificates.key))
+    of_another_kind = tmp_path / "ed25519.pem"
+    subprocess.run(["openssl", "genpkey", "-algorithm", "ed25519", "-out", of_another_kind],
+                   check=True)
+    assert "does not belong" in gateway.reload(with_files(renewed.cert, of_another_kind))
     assert "PEM" in gateway.reload(with_files(renewed.key, renewed.key))
     connect_trusting(certificates).ping()
 

@@ -2,9 +2,10 @@
 
 Traffic itself fails a test if a client is disconnected, or gets a wrong or partial result as whole.
 """
+import pymysql
 import pytest
 
-from harness import (SECRET, Gateway, HAProxy, agent, catch_up, datasource, simple_settings,
+from harness import (SECRET, Gateway, HAProxy, agent, catch_up, datasource, role, simple_settings,
                      wait_until)
 from harness.server import connect
 from harness.traffic import ROWS, Traffic, traffic_database
@@ -133,3 +134,17 @@ def test_a_hundred_reloads_disturb_no_call(traffic, gateway, settings, replicas)
         if number % 25 == 24:
             traffic.wait_for_hosts(*hosts)
     assert traffic.errors() == []
+
+
+def test_replica_that_has_stopped_is_no_last_resort(cluster, start_gateway):
+    replica = cluster[1]
+    gateway = start_gateway({"datasources": [datasource(replica, max_lag_s=5)],
+                             "roles": [role()], "agents": [agent()]})
+    assert gateway.query("SELECT 1") == [(1,)]
+    replica.run("STOP SLAVE")
+    try:
+        gateway.wait_for_log("its replication has stopped")
+        with pytest.raises(pymysql.MySQLError, match="1429.*too far behind"):
+            gateway.query("SELECT 1")
+    finally:
+        replica.run("START SLAVE")

@@ -242,6 +242,8 @@ def test_set_statement_lasts_for_one_statement(client):
     ("SET NAMES gbk", 1115, "gbk"),
     ("SET character_set_results = utf16", 1115, "utf16"),
     ("SET time_zone = 'UTC'', sql_mode = '''", 1231, "time_zone"),
+    ("SET group_concat_max_len = 1023", 1231, "LEFT()"),
+    pytest.param(f"SET @readgate_run_id = '{'r' * 201}'", 1231, "200 bytes", id="long run id"),
     ("SET sql_select_limit = -1", 1231, "sql_select_limit"),
     ("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", 1231, "REPEATABLE-READ"),
     ("SET SESSION tx_isolation = 'SERIALIZABLE'", 1231, "SERIALIZABLE"),
@@ -272,6 +274,11 @@ def test_time_limit_can_only_be_lowered(client):
     assert value(client, "@@max_statement_time") == "30.000000"
     client.query("SET max_statement_time = 0")
     assert value(client, "@@max_execution_time") == "30000"
+
+
+def test_group_concat_max_len_has_a_ceiling(client):
+    assert client.query("SET group_concat_max_len = 1000000000").warning_count == 1
+    assert value(client, "@@group_concat_max_len") == str(2**24)
 
 
 def test_read_write_is_acknowledged_and_not_applied(client):

@@ -108,6 +108,15 @@ def test_a_server_without_tls_gets_no_login(shop, certificates, check):
         assert logins() == [(1,)]
 
 
+@pytest.mark.only("mariadb")
+def test_a_reload_that_demands_tls_ends_the_use_of_plain_connections(shop, start_gateway):
+    gateway = start_gateway(settings_for(shop))
+    assert gateway.query("SELECT 1") == [(1,)]
+    assert "reloaded" in gateway.reload(settings_for(shop, tls="verify"))
+    with pytest.raises(pymysql.MySQLError, match="1429"):
+        gateway.query("SELECT 1")
+
+
 def test_a_url_names_the_authority_but_cannot_weaken_the_file(secured, certificates, check):
     url = secured.url.replace("admin", "strict")
     assert cli("init", env={"READGATE_URL": f"{url}?tls_ca={certificates.ca}"}).returncode == 0

@@ -253,6 +253,35 @@ static void torn_journal_is_replayed_as_far_as_it_is_sound(void **state)
     globfree(&found);
 }
 
+static void journal_of_another_format_is_left_alone(void **state)
+{
+    struct scratch_store *scratch = *state;
+    struct journal *journal = create_journal(scratch);
+    glob_t found;
+
+    journal_a_beginning(journal, "SELECT 1");
+    journal_close(journal);
+    find_journal(scratch, &found);
+
+    FILE *file = fopen(found.gl_pathv[0], "r+");
+    assert_true(fputs("rgjrnl-2", file) >= 0 && fclose(file) == 0);
+    scratch_flush(scratch);
+    assert_string_equal(outcomes(scratch), "");
+    assert_int_equal(access(found.gl_pathv[0], F_OK), 0);
+    globfree(&found);
+}
+
+static void entry_that_could_take_the_room_of_open_calls_is_refused(void **state)
+{
+    struct journal *journal = create_journal(*state);
+    char *entry = calloc(1, JOURNAL_MAX_ENTRY + 1);
+
+    assert_int_equal(journal_begin(journal, (struct rg_text){ entry, JOURNAL_MAX_ENTRY + 1 }), 0);
+    assert_int_equal(journal_begin(journal, (struct rg_text){ entry, JOURNAL_MAX_ENTRY }), 1);
+    journal_close(journal);
+    free(entry);
+}
+
 static void running_call_of_a_live_process_is_not_interrupted(void **state)
 {
     struct scratch_store *scratch = *state;
@@ -415,6 +444,8 @@ int main(void)
         SCRATCH_TEST(frames_that_were_stored_just_before_a_kill_are_not_doubled),
         SCRATCH_TEST(looking_ahead_misses_no_end),
         SCRATCH_TEST(torn_journal_is_replayed_as_far_as_it_is_sound),
+        SCRATCH_TEST(journal_of_another_format_is_left_alone),
+        SCRATCH_TEST(entry_that_could_take_the_room_of_open_calls_is_refused),
         SCRATCH_TEST(running_call_of_a_live_process_is_not_interrupted),
         SCRATCH_TEST(failing_writes_refuse_new_calls_and_lose_none),
         SCRATCH_TEST(journal_that_cannot_grow_makes_the_store_unavailable),

@@ -253,8 +253,9 @@ static void damaged_ledger_refuses_only_agents_with_budgets(void **state)
     struct ledger *ledger = open_ledger(scratch);
     FILE *file = fopen(audit_ledger_path(scratch->audit), "w");
     struct rg_error error;
+    const uint64_t header[] = { 12345, 6, 7, 1 }; /* plausible, but for the mark of its format */
 
-    assert_true(fputs("something else entirely", file) >= 0 && fclose(file) == 0);
+    assert_true(fwrite(header, sizeof header, 1, file) == 1 && fclose(file) == 0);
     assert_int_equal(try_calls(ledger, &agent, "run", 1, &error), 1);
     agent.run_budget.calls = 5;
     assert_int_equal(try_calls(ledger, &agent, "run", 1, &error), 0);

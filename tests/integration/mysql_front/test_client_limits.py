@@ -113,6 +113,15 @@ def test_trickled_login_is_dropped(gateway):
 
 
 @slow
+def test_unfinished_change_of_user_is_dropped(gateway, connect):
+    client = connect(gateway)
+    client.send(command(Command.CHANGE_USER, b"other\0\0\0"))
+    client.read_packet()
+    client.socket.settimeout(20)
+    assert client.is_closed_by_peer()
+
+
+@slow
 def test_client_that_never_reads_is_dropped(gateway, connect):
     deaf, watcher = connect(gateway), connect(gateway)
     rest = leave_unread(deaf, 40)
@@ -127,6 +136,24 @@ def test_request_may_have_exactly_max_request_bytes(gateway, connect):
     error = client.query(b"SELECT 1".ljust(2 * MEBIBYTE), check=False).error
     assert error.number == 1153 and "max_request_bytes" in error.message
     assert client.is_closed_by_peer()
+
+
+def test_short_request_that_arrives_whole_is_held_to_the_limit_too(shop, start_gateway, connect):
+    client = connect(start_gateway(settings_for(shop, max_request_bytes=1024)))
+    assert client.query(b"SELECT 1".ljust(1024), check=False).error.number == 1153
+
+
+def test_request_has_at_most_a_thousand_statements(gateway):
+    with raw_connect(gateway, multi_statements=True) as client:
+        assert "at most 1000" in client.query("BEGIN;" * 1001, check=False).error.message
+        assert client.query("BEGIN;" * 1000).error is None
+
+
+def test_savepoints_are_bounded(gateway, connect):
+    client, names = connect(gateway), (f"s{number:060}" for number in itertools.count())
+    client.query("BEGIN")
+    count, error = until_refused(lambda: client.query(f"SAVEPOINT {next(names)}"), 2000)
+    assert count > 1000 and "too many savepoints" in error.message
 
 
 def test_thousands_of_statements_fit_and_closing_one_makes_room(gateway, connect):
@@ -180,6 +207,20 @@ def test_connection_is_refused_before_memory_runs_out(shop, start_gateway, conne
     assert is_served(client)
     client.run(Command.RESET_CONNECTION)
     hold(client)
+
+
+def test_long_data_alone_is_held_to_the_limit(gateway, connect):
+    client = connect(gateway)
+    statements = [client.prepare("SELECT LENGTH(?)") for _ in range(34)]
+    for statement in statements:
+        client.send_long_data(statement, 0, b"x" * (2 * MEBIBYTE - 100))
+    assert "64 MiB" in client.execute(statements[-1], [LONG_DATA], check=False).error.message
+
+
+def test_one_cursor_is_held_to_the_limit(gateway, connect):
+    client = connect(gateway)
+    statement = client.prepare(f"SELECT REPEAT('x', {MEBIBYTE}) FROM orders LIMIT 65")
+    assert "64 MiB" in client.execute(statement, cursor=True, check=False).error.message
 
 
 def test_agent_cannot_multiply_the_limit_by_connections(gateway, connect):

@@ -97,6 +97,11 @@ def test_client_that_sends_no_proof_is_asked_for_one(greeted):
     assert client.plugin == SHA2 and client.scramble != first_scramble
 
 
+@pytest.mark.parametrize("plugin", [NATIVE, SHA2])
+def test_empty_proof_matches_no_secret(greeted, plugin):
+    assert failure(greeted(), "agent", "", plugin=plugin).number == 1045
+
+
 def test_proof_from_another_connection_is_worthless(greeted):
     first, second = greeted(), greeted()
     second.scramble = first.scramble
@@ -163,7 +168,9 @@ def test_change_user_starts_afresh(gateway, shop, plugin):
     with raw_connect(gateway) as client:
         statement = client.prepare("SELECT 1")
         client.query("SET time_zone = '+09:00'")
+        first_scramble = client.scramble
         client.change_user("second", database=shop.name, plugin=plugin)
+        assert client.scramble != first_scramble
         assert client.query("SELECT USER(), DATABASE(), CONNECTION_ID()").rows == [
             (b"second@%", shop.name.encode(), b"%d" % client.id)]
         assert value(client, "SELECT @@time_zone") != "+09:00"
@@ -191,6 +198,19 @@ def test_guessing_holds_back_even_the_right_verdict(greeted):
     assert time.monotonic() - asked_at > 0.09
 
 
+def test_secret_that_is_revoked_while_its_verdict_is_held_gets_no_session(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop), env={"NEW": "the new one"})
+    with contextlib.ExitStack() as stack:
+        *guesses, held = (stack.enter_context(RawClient((gateway.host, gateway.port)))
+                          for _ in range(FREE_FAILURES + 6))
+        start_logins(guesses, "agent", "wrong")
+        start_logins([held], "agent", SECRET)
+        gateway.reload(simple_settings(shop, password_env="NEW"))
+        with pytest.raises((ServerError, ConnectionError)):
+            held.finish_login(SECRET)
+            held.query("SELECT 1")
+
+
 def test_flood_of_guesses_gets_no_verdicts(greeted):
     guesses, last = [greeted() for _ in range(400)], [greeted() for _ in range(20)]
     start_logins(guesses, "flooded", "wrong")
@@ -209,6 +229,20 @@ def test_tls_is_verified_and_reported(gateway, certificates, version):
         assert value(client, "SHOW STATUS LIKE 'Ssl_cipher'") == client.socket.cipher()[0]
 
 
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion:DeprecationWarning")
+def test_old_tls_is_refused_even_if_the_system_allows_it(gateway, start_gateway, certificates,
+                                                         tmp_path):
+    lax = tmp_path / "openssl.cnf"
+    lax.write_text("openssl_conf = top\n[top]\nssl_conf = ssl\n[ssl]\nsystem_default = lax\n"
+                   "[lax]\nMinProtocol = TLSv1\nCipherString = DEFAULT@SECLEVEL=0\n")
+    context = ssl.create_default_context(cafile=certificates.ca)
+    context.set_ciphers("DEFAULT@SECLEVEL=0")
+    context.minimum_version = context.maximum_version = ssl.TLSVersion.TLSv1_1
+    settings = {key: given for key, given in gateway.settings.items() if key != "listen"}
+    with pytest.raises(ssl.SSLError, match="PROTOCOL_VERSION"):
+        raw_connect(start_gateway(settings, env={"OPENSSL_CONF": str(lax)}), tls=context)
+
+
 def test_tls_carries_pipelines_and_results_of_many_records(gateway, shop, verifying):
     with raw_connect(gateway, shop.name, tls=verifying) as client:
         client.send(*(command(Command.QUERY, f"SELECT {n} -- {'x' * 3000}") for n in range(40)),
@@ -217,6 +251,20 @@ def test_tls_carries_pipelines_and_results_of_many_records(gateway, shop, verify
         assert [client.read_reply().rows for _ in range(40)] == [[(b"%d" % n,)] for n in range(40)]
         assert client.read_reply().rows == [(b"%d" % n, b"x" * 40000) for n in range(1, 501)]
         assert client.read_reply().error is None
+
+
+@pytest.mark.parametrize("off", [False, True])
+def test_listener_off_loopback_demands_tls(shop, start_gateway, certificates, verifying, off):
+    tls = "off" if off else {"certificate": certificates.cert, "key": certificates.key}
+    port = free_port()
+    # It resolves to the loopback address, but readgate cannot know that from its spelling.
+    gateway = start_gateway({**simple_settings(shop), "listen": f"127.1:{port}", "tls": tls})
+    gateway.port = port
+    with raw_connect(gateway, tls=None if off else verifying) as client:
+        assert value(client, "SELECT 7") == "7"
+    if not off:
+        with pytest.raises(ServerError, match="3159.*TLS"):
+            raw_connect(gateway)
 
 
 def test_plain_text_behind_a_request_for_tls_is_not_a_login(greeted):

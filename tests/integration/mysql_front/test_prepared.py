@@ -5,9 +5,11 @@ import pytest
 from pymysql.constants import FIELD_TYPE
 
 from harness import Gateway, agent, simple_settings, table
+from harness.audit import records
 from harness.raw import (CURSOR_EXISTS, IN_TRANSACTION, LAST_PREPARED, LAST_ROW_SENT, LONG_DATA,
                          Command, ServerError, Typed, command, execute_command, raw_connect,
                          statement_command, with_length)
+from harness.sqlite import file_settings, write_file
 
 LATIN1 = 8
 AGENTS = {
@@ -127,6 +129,13 @@ def test_session_and_metadata_statements_can_be_prepared(client):
     assert reply.rows == [(b"id", 1), (b"name", 2)]
 
 
+def test_count_of_placeholders_never_wraps(start_gateway, tmp_path):
+    notes = write_file(tmp_path / "notes.db", "CREATE TABLE notes (id INTEGER)")
+    with raw_connect(start_gateway(file_settings(notes, {"notes": ["id"]}))) as client:
+        with pytest.raises(ServerError, match="65535|65,535"):
+            client.prepare(f"SELECT id FROM notes WHERE id IN (?{',?' * 65535})")
+
+
 def test_limit_parameter_is_clamped(client, cutter, shop):
     sql = "SELECT id FROM orders ORDER BY id LIMIT ?, ?"
     statement = client.prepare(sql)
@@ -244,6 +253,21 @@ def test_statement_is_checked_again_after_a_reload(shop, start_gateway):
 
         gateway.reload(simple_settings(shop))
         assert len(client.execute(emails).rows) == 3
+
+
+def test_statement_follows_a_later_select_limit(client):
+    statement = client.prepare("SELECT id FROM people ORDER BY id")
+    client.query("SET sql_select_limit = 2")
+    assert ids(client.execute(statement)) == [1, 2]
+
+
+@pytest.mark.only("mysql")  # which fails on bytes that it cannot convert, on hidden rows too
+def test_guarded_statement_is_checked_again_for_a_binary_value(shop, start_gateway):
+    gateway = start_gateway(simple_settings(shop, table(shop, "people", filter="id < 3")))
+    with raw_connect(gateway, shop.name) as client:
+        statement = client.prepare("SELECT id FROM people WHERE name = ?")
+        assert [ids(client.execute(statement, [name])) for name in ("bob", b"bob")] == [[2], [2]]
+    assert ["LIMIT 1844" in record["sql_run"] for record in records(gateway)] == [False, True]
 
 
 def test_reload_closes_the_cursors_whose_rows_it_revokes(shop, start_gateway):

@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from harness import Gateway, agent, simple_settings, table, wait_until
+from harness import SECRET, Gateway, agent, simple_settings, table, wait_until
 from harness.raw import (IN_TRANSACTION, MAX_PAYLOAD, MORE_RESULTS, Command, ServerError, command,
                          execute_command, packets, raw_connect)
 
@@ -124,6 +124,19 @@ def test_kill_succeeds_after_its_target_has_hung_up_on_a_query(gateway, client, 
             assert (reply.error and reply.error.number) == error
 
 
+def test_kill_spares_a_later_statement_and_a_later_user(client):
+    client.send(command(Command.QUERY, f"KILL QUERY {client.id}"),
+                command(Command.QUERY, "SELECT COUNT(*) FROM people"))
+    assert [client.read_reply().rows for _ in range(2)] == [[], [(b"3",)]]
+
+    client.send(command(Command.QUERY, f"KILL {client.id}"),
+                command(Command.CHANGE_USER, b"other\0\0\0"))
+    client.read_reply()
+    client.sequence = 1
+    client.finish_login(SECRET)
+    assert is_usable(client)
+
+
 def test_pipeline_is_answered_in_order(client):
     kinds = ["SELECT id FROM orders WHERE id = {}", "SELECT {} FROM payroll", "SELECT {}"]
     client.send(*(command(Command.QUERY, kinds[n % 3].format(n)) for n in range(1, 301)))
@@ -147,6 +160,7 @@ MALFORMED = [
     packets(command(Command.FIELD_LIST, "people")),
     packets(command(Command.CHANGE_USER, "agent")),
     packets(command(Command.CHANGE_USER, b"agent\0\x14short")),
+    packets(command(Command.CHANGE_USER, b"a" * 17_000 + b"\0\0\0")),
     *(packets(command(code, b"\1")) for code in (
         Command.PROCESS_KILL, Command.SET_OPTION, Command.STMT_EXECUTE, Command.STMT_FETCH,
         Command.STMT_SEND_LONG_DATA, Command.STMT_CLOSE, Command.STMT_RESET)),
