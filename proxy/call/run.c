@@ -240,7 +240,7 @@ static bool admit(struct call *call, struct rg_error *error)
     }
 }
 
-/* What a view of the server's computes is not known, so it may be cut too. */
+/* A view of the server's may have changed since its SQL was read, so it may be cut too. */
 static bool reads_view(const struct rg_statement *statement)
 {
     for (size_t i = 0; i < statement->read_count; i++) {

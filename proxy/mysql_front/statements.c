@@ -42,12 +42,6 @@ static bool refuse_for_size(struct rg_error *error)
 static bool insert(struct statements *statements, struct statement *statement,
                    struct rg_error *error)
 {
-    if (statement->bindings.count > UINT16_MAX) {
-        error_set(error, RG_TOO_COMPLEX, "a statement may have at most %d placeholders",
-                  UINT16_MAX);
-        error_set_number(error, ER_PS_MANY_PARAM, "HY000");
-        return false;
-    }
     if (!has_room(statements, statement->size)) {
         refuse_for_size(error);
         error_set_number(error, ER_MAX_PREPARED_STMT_COUNT_REACHED, "42000");

@@ -2,7 +2,7 @@
 import pymysql
 import pytest
 
-from harness import SECRET, Gateway, agent, datasource, fetch, memory_kb, simple_settings, table
+from harness import Gateway, agent, fetch, memory_kb, simple_settings, table
 
 SMALL = {"max_cell_bytes": 10, "max_result_bytes": 400}
 AGENTS = {
@@ -136,18 +136,14 @@ def test_servers_warnings_reach_the_client(login, shop):
     assert fetch(connection, "SHOW WARNINGS") == fetch(direct, "SHOW WARNINGS") != []
 
 
-def test_cut_inside_a_view_whose_sql_is_withheld_is_an_overflow(database, start_gateway):
+def test_cut_in_a_view_that_has_changed_since_it_was_read_is_an_overflow(database, start_gateway):
     database.run("CREATE TABLE t (word TEXT); INSERT INTO t VALUES ('abc'), ('def');"
-                 " CREATE VIEW joined AS SELECT GROUP_CONCAT(REPEAT(word, 500000)) AS value FROM t;"
-                 f" CREATE USER {database.name} IDENTIFIED BY '{SECRET}';"
-                 f" GRANT SELECT ON {database.name}.* TO {database.name}")
-    try:
-        gateway = start_gateway({**simple_settings(database),
-                                 "datasources": [datasource(database.server, user=database.name)]})
-        with pytest.raises(pymysql.MySQLError, match="1104"):
-            gateway.query("SELECT LENGTH(value) FROM joined")
-    finally:
-        database.run(f"DROP USER {database.name}")
+                 " CREATE VIEW v AS SELECT word AS value FROM t")
+    gateway = start_gateway(simple_settings(database, table(database, "v"),
+                                            table(database, "t", filter="word = 'abc'")))
+    database.run("ALTER VIEW v AS SELECT GROUP_CONCAT(REPEAT(word, 500000)) AS value FROM t")
+    with pytest.raises(pymysql.MySQLError, match="1104"):
+        gateway.query("SELECT LENGTH(value) FROM v, t")
 
 
 def test_max_join_size_tells_nothing_of_hidden_rows(shop, start_gateway):

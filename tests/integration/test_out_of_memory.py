@@ -22,6 +22,7 @@ from harness.starve import FOR_GOOD, Starver
 
 MEBIBYTE = 2**20
 NO_SUCH_COLUMN, AUDIT_UNAVAILABLE = 1054, 1026
+DIGITS = "0123456789" * 200
 REFUSED = "refused for lack of memory"
 # The longer pieces of work have only every so many of their allocations fail.
 STRIDE = int(os.environ.get("STARVE_STRIDE", 13))
@@ -170,7 +171,7 @@ def outcome_of(reply):
 
 def calls(shop):
     return {
-        "query": {"sql": f"SELECT id, email, ?, HEX(?), SHA1('{'0123456789' * 2000}')"
+        "query": {"sql": f"SELECT id, email, ?, HEX(?), SHA1('{DIGITS}')"
                          f" FROM {shop.name}.people ORDER BY id",
                   "params": ["a\0b", {"base64": "AAEC"}]},
         "schema": {"action": "schema", "search": "mail"}}
@@ -181,9 +182,11 @@ def over_http(gateway, arguments, chunked=False, **options):
         with HttpClient(gateway, **options) as client:
             message = client.call_message(**arguments)
             body = json.dumps(message).encode()
-            pieces = (body[at:at + 3000] for at in range(0, len(body), 3000))
-            client.connection.request("POST", "/mcp", pieces if chunked else body, {
-                **client.headers, "Mcp-Method": "tools/call", "Mcp-Name": "execute"})
+            if chunked:  # in such a way that the JSON would be valid without the middle chunk
+                chunks = [*body.partition(DIGITS.encode()), b""]
+                body = b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks)
+            client.send(body, {"Mcp-Method": "tools/call", "Mcp-Name": "execute",
+                               "Transfer-Encoding": "chunked" if chunked else None})
             response = client.response()
     except (ConnectionError, ssl.SSLError, http.client.IncompleteRead):
         return REFUSED

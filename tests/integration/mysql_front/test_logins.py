@@ -10,6 +10,7 @@ import pytest
 from pymysql.constants import CLIENT
 
 from harness import SECRET, Gateway, agent, free_port, simple_settings
+from harness.process import SECRET_VARIABLE
 from harness.raw import (CAPABILITIES, NATIVE, SHA2, Command, RawClient, ServerError, command,
                          packets, raw_connect)
 
@@ -22,6 +23,7 @@ def gateway(shop, certificates):
     tls = {"certificate": certificates.cert, "key": certificates.key}
     limits = {"max_rows": 500, "max_result_bytes": 30_000_000}
     agents = [agent(name, limits=limits) for name in NAMES]
+    agents.append(agent("rotating", password_env=[SECRET_VARIABLE] * 2))
     with Gateway({**simple_settings(shop), "agents": agents, "tls": tls}) as running:
         yield running
 
@@ -99,7 +101,7 @@ def test_client_that_sends_no_proof_is_asked_for_one(greeted):
 
 @pytest.mark.parametrize("plugin", [NATIVE, SHA2])
 def test_empty_proof_matches_no_secret(greeted, plugin):
-    assert failure(greeted(), "agent", "", plugin=plugin).number == 1045
+    assert failure(greeted(), "rotating", "", plugin=plugin).number == 1045
 
 
 def test_proof_from_another_connection_is_worthless(greeted):
