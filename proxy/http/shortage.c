@@ -8,13 +8,14 @@ enum {
 };
 
 /* Global, because libevent's allocator is. */
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
+// NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables)
 static _Thread_local struct {
     struct event *alarm;
     bool happened;
     void *spares[SPARE_COUNT];
     size_t spare_count;
 } watch;
+// NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
 
 void shortage_note(void)
 {
