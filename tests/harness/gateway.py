@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .process import (LOOPBACK, ROOT, SECRET, SECRET_VARIABLE, Process, free_port, is_listening,
-                      memory_kb)
+from .process import (LOOPBACK, ROOT, SECRET, SECRET_VARIABLE, Process, cap_memory, free_port,
+                      is_listening)
 from .server import Rows, connect, fetch
 from .settings import Settings, write_settings
 
@@ -104,9 +104,7 @@ class Gateway:
         self.assert_no_report()
 
     def cap_memory(self, mebibytes: int) -> None:
-        """Lets it grow by that much."""
-        limit = 1024 * memory_kb(self.pid, "VmData") + mebibytes * 2**20
-        resource.prlimit(self.pid, resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
+        cap_memory(self.pid, mebibytes)
 
     @contextlib.contextmanager
     def without_descriptors(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Child processes that never outlive their parent, and ways to wait for them."""
 import os
 import random
+import resource
 import signal
 import socket
 import subprocess
@@ -109,6 +110,12 @@ def cpu_seconds(pid: int) -> float:
 def memory_kb(pid: int, field: str = "VmRSS") -> int:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(field + ":"))
+
+
+def cap_memory(pid: int, mebibytes: int) -> None:
+    """Lets it grow by that much."""
+    limit = 1024 * memory_kb(pid, "VmData") + mebibytes * 2**20
+    resource.prlimit(pid, resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
 
 
 def cache_folder() -> Path:

@@ -15,13 +15,13 @@ from harness import (READGATE, agent, datasource, memory_kb, role, table, wait_u
 from harness.audit import records
 from harness.gateway import environment
 from harness.mcp import HttpClient, StdioClient, document_of
-from harness.process import SECRET_VARIABLE
-from harness.raw import LONG_DATA, Command, ServerError, command, packets, raw_connect
+from harness.process import SECRET_VARIABLE, cap_memory
+from harness.raw import LONG_DATA, Command, Reply, ServerError, command, packets, raw_connect
 from harness.sqlite import write_file
 from harness.starve import FOR_GOOD, Starver
 
 MEBIBYTE = 2**20
-NO_SUCH_COLUMN, AUDIT_UNAVAILABLE = 1054, 1026
+NO_SUCH_COLUMN, AUDIT_UNAVAILABLE, UNAVAILABLE = 1054, 1026, 1429
 DIGITS = "0123456789" * 200
 REFUSED = "refused for lack of memory"
 # The longer pieces of work have only every so many of their allocations fail.
@@ -223,6 +223,17 @@ def test_mcp_on_stdio(gateway, shop, starver, call):
         assert_right_or_refused(starver, ask)
 
 
+@pytest.mark.unsanitized
+def test_a_line_on_stdio_that_does_not_fit_is_refused(settings, tmp_path):
+    config = write_settings(tmp_path / "readgate.conf", settings)
+    with StdioClient("-c", config, "--agent", "agent") as client:
+        assert client.rows("SELECT 1") == [[1]]
+        cap_memory(client.child.pid, 1)
+        client.start_query("SELECT 2" + " " * 4_000_000)
+        assert outcome_of(client.receive()) == REFUSED
+        wait_until(lambda: client.query("SELECT 3").get("rows") == [[3]])
+
+
 @pytest.mark.parametrize("new_source, stride", [(False, 1), (True, STRIDE)])
 def test_a_reload_keeps_all_of_the_policy_or_fails(gateway, settings, shop, starver, new_source,
                                                    stride):
@@ -239,7 +250,9 @@ def test_a_reload_keeps_all_of_the_policy_or_fails(gateway, settings, shop, star
 
     def replies():
         outcome = on_the_wire(gateway, look, database=shop.name)
-        return outcome != REFUSED and outcome
+        # A new datasource whose catalog found no memory is unavailable until the next reading.
+        unread = isinstance(outcome, Reply) and outcome.error.number == UNAVAILABLE
+        return outcome != REFUSED and not unread and outcome
 
     numbers, expected = itertools.count(), replies()
     for logged in starver.sweep(gateway.reload, stride=stride, before=rename_source):
@@ -286,7 +299,7 @@ def fill_heap_and_empty_it(stack, gateway):
     """Leaves the heap with all that the cap allows: free, except for one block at its end."""
     unfinished = packets(command(Command.QUERY, b" " * (2 * MEBIBYTE - 1000)))[:-1]
     hogs = [stack.enter_context(raw_connect(gateway)) for _ in range(24)]
-    before = memory_kb(gateway.pid, "RssAnon")
+    before = memory_kb(gateway.pid, "RssAnon") - 1500  # some of it is free, and is used again
     for count, hog in enumerate(hogs, 1):
         hog.socket.sendall(unfinished)
         wait_until(lambda: memory_kb(gateway.pid, "RssAnon") > before + 1900 * count)
