@@ -14,8 +14,6 @@ static bool pin_column(const struct expr *conjunct, void *context)
     struct grant *grant = context;
     const struct expr *column = conjunct->args;
 
-    if ((conjunct->flags & EXPR_NEGATED) != 0)
-        return false;
     if (conjunct->op == OP_EQUAL && is_fixed_value(column))
         column = column->next;
     else if (conjunct->op != OP_EQUAL || !is_fixed_value(column->next))

@@ -34,8 +34,7 @@ static struct query *bind_definition(struct trusted_sql *sql, const struct rg_ta
         parser_take(&sql->parser);
 
     struct query *query = parse_query(&sql->parser);
-    bool is_bound =
-        parser_finish(&sql->parser) && bind_query(&sql->check, query) && !sql->check.reads_metadata;
+    bool is_bound = parser_finish(&sql->parser) && bind_query(&sql->check, query);
     return is_bound && query->item_count == view->column_count ? query : NULL;
 }
 
@@ -74,7 +73,7 @@ static bool keeps_joined_rows(void *context, struct source *source)
 static const struct query *read_view(struct reading *reading, const struct rg_table *view)
 {
     const struct grant *grant = reading->count == 0 ? reading->grant : NULL;
-    bool is_shown = grant != NULL && !grant->hides_values && grant->rule->filter == NULL;
+    bool is_shown = grant != NULL && !grant->hides_values;
     struct visitor conditions = { .query = keeps_all_rows, .source = keeps_joined_rows };
     struct trusted_sql sql = { .compiler = reading->compiler };
     bool is_withheld = text_of(view->definition).len == 0;

@@ -166,9 +166,6 @@ bool trusted_bound(struct trusted_sql *sql, struct query *query, struct guard *g
 
     if (query == NULL)
         return report_failure(sql);
-    if (sql->check.reads_metadata)
-        return report(sql->compiler, RG_FINDING_ERROR, sql->origin,
-                      "%s reads information_schema, which cannot be granted", sql->subject);
 
     size_t query_count = trusted_survey(sql, query, guard, true);
     guard->is_plain = guard->stored != NULL && query_count == 1 && !guard->stored->is_view;

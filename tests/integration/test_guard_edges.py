@@ -21,6 +21,10 @@ CREATE TABLE staff (id INTEGER PRIMARY KEY, team INT, pin VARCHAR(9), salary INT
     doubled INT AS (salary * 2), FOREIGN KEY (card) REFERENCES cards (number));
 INSERT INTO staff (id, team, pin) VALUES (1, 1, 'c'), (2, 1, 'a'), (3, 1, 'b');
 CREATE TABLE teams (id INT); INSERT INTO teams VALUES (1);
+CREATE TABLE grades (id INTEGER PRIMARY KEY);
+CREATE TABLE wages (grade INTEGER, salary INT, doubled INT AS (salary * 2),
+    FOREIGN KEY (grade) REFERENCES grades (id));
+INSERT INTO wages (salary) VALUES (999);
 """
 SERVER_SCRIPT = f"""
 ALTER TABLE teams ADD quiet INT INVISIBLE;
@@ -58,11 +62,14 @@ def gateway(store, flavour):
         table("risky", ["id"], filter=f"{own} AND JSON_EXTRACT(n, '$') IS NOT NULL"),
         table("loose", ["id"], filter="note_id IN (SELECT id FROM notes)"),
         table("cards", ["number"], masks=redacted("number")),
+        table("wages", ["grade", "doubled"]),
         table("teams", ["id"] + ["quiet"] * on_server),
         table("staff", ["id", "team", "pin", "card", "doubled"] + ["bonus"] * on_server,
               masks=redacted("pin", "card")),
     ]
-    views = [view("first_note", "SELECT id, n FROM notes LIMIT 1")]
+    views = [view("first_note", "SELECT id, n FROM notes LIMIT 1"),
+             view("pay", "SELECT id, doubled FROM staff"),
+             view("grades", "SELECT id FROM staff WHERE salary > 1")]
     if on_server:
         tables += [table("articles", ["id", "body", "pin"], masks=redacted("pin")),
                    table("counted", ["id", "n"], filter=own)]
@@ -133,6 +140,21 @@ def test_match_needs_all_rows_and_no_mask(client):
 @pytest.mark.only("mariadb", "mysql")
 def test_a_cut_inside_a_view_is_noticed(client):
     assert ask(client, "SELECT id FROM huge WHERE body IS NULL").error.number == 1104
+
+
+def test_a_column_that_is_computed_from_a_hidden_one_guards_its_table(client, flavour):
+    failing = "json_extract('[]', doubled)" if flavour == "sqlite" else "EXP(doubled)"
+    assert "withheld" in ask(client, f"SELECT {failing} FROM wages").error.message
+
+
+def test_a_view_in_place_of_a_hidden_table_is_no_target_of_a_key(client):
+    assert b"FOREIGN" not in client.query("SHOW CREATE TABLE wages").rows[0][1]
+
+
+@pytest.mark.only("sqlite")
+def test_no_index_is_built_on_what_a_view_does_not_show(gateway):
+    assert is_fenced(gateway, "SELECT 1 FROM grades g JOIN staff s ON s.id = g.id")
+    assert not is_fenced(gateway, "SELECT 1 FROM pay p JOIN staff s ON s.id = p.id")
 
 
 def test_a_star_leaves_out_an_invisible_column(client):

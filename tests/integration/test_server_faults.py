@@ -136,8 +136,9 @@ def test_distinct_keeps_its_order_when_its_temporary_table_is_on_disk(stores, st
                   for items, keys in [("id", "id DESC"), ("a", "1 DESC"), ("a, b", "a DESC"),
                                       ("b, a", "a")]
                   if name != "few" or not limit]
-    statements.append("SELECT MAX(a) FROM (SELECT DISTINCT a FROM filtered"
-                      " ORDER BY a DESC LIMIT 2 OFFSET 1) t")
+    statements += ["SELECT DISTINCT a, b FROM few FORCE INDEX (a) ORDER BY a DESC",
+                   "SELECT MAX(id) FROM (SELECT DISTINCT id FROM filtered"
+                   " ORDER BY id DESC LIMIT 5 OFFSET 1) t"]
     stores.server.run("SET GLOBAL big_tables = 1")
     try:
         gateway = start_gateway({"datasources": [store.source], "agents": [agent()],

@@ -16,9 +16,19 @@ static inline int open_sample_on(void **state, enum rg_flavor flavor, uint32_t v
     return !sample_open(sample, tables);
 }
 
-static inline int open_sample(void **state)
+static inline int open_on_mysql(void **state)
 {
     return open_sample_on(state, RG_MYSQL, 80400);
+}
+
+static inline int open_on_mariadb(void **state)
+{
+    return open_sample_on(state, RG_MARIADB, 101100);
+}
+
+static inline int open_on_sqlite(void **state)
+{
+    return open_sample_on(state, RG_SQLITE, 34000);
 }
 
 static inline int close_sample(void **state)
@@ -42,7 +52,8 @@ static inline void expect_printed(struct sample *sample, const char *sql, const 
         fail_msg("%s became %.*s", sql, TEXT_ARGS(statement->sql));
 }
 
-#define WITH_SAMPLE(test, tables) \
-    cmocka_unit_test_prestate_setup_teardown(test, open_sample, close_sample, (void *)(tables))
+#define WITH_SAMPLE_ON(flavor, test, tables) \
+    cmocka_unit_test_prestate_setup_teardown(test, open_on_##flavor, close_sample, (void *)(tables))
+#define WITH_SAMPLE(test, tables) WITH_SAMPLE_ON(mysql, test, tables)
 
 #endif

@@ -250,16 +250,6 @@ static void test_the_rules_of_sqlite(void **state)
     expect_printed(*state, "SELECT 1 FROM p JOIN secret t ON t.id = p.id", "NOT INDEXED", true);
 }
 
-static int open_on_mariadb(void **state)
-{
-    return open_sample_on(state, RG_MARIADB, 101100);
-}
-
-static int open_on_sqlite(void **state)
-{
-    return open_sample_on(state, RG_SQLITE, 34000);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -272,10 +262,8 @@ int main(void)
         WITH_SAMPLE(test_a_join_has_one_fence_only_if_nothing_in_it_can_tell, TABLES),
         WITH_SAMPLE(test_a_fence_that_could_be_known_to_be_empty_is_veiled, TABLES),
         WITH_SAMPLE(test_all_tables_are_fenced_or_none, TABLES),
-        cmocka_unit_test_prestate_setup_teardown(test_rows_with_ties_are_fenced, open_on_mariadb,
-                                                 close_sample, (void *)STORED),
-        cmocka_unit_test_prestate_setup_teardown(test_the_rules_of_sqlite, open_on_sqlite,
-                                                 close_sample, (void *)STORED),
+        WITH_SAMPLE_ON(mariadb, test_rows_with_ties_are_fenced, STORED),
+        WITH_SAMPLE_ON(sqlite, test_the_rules_of_sqlite, STORED),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

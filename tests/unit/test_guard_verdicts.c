@@ -10,7 +10,20 @@
     "s unread id:int IS SELECT stored_function()\n"                            \
     "s folded id:int IS SELECT id FROM o WHERE m IN (SELECT z FROM (SELECT 1 z) e)\n"
 
+#define INDEXED                                                       \
+    "s unset id:int pin:varchar:email UNIQUE WHERE pin IS NULL\n"     \
+    "s given id:int pin:varchar:email UNIQUE WHERE pin IS NOT NULL\n" \
+    "s unset_view id:int IS SELECT id FROM given WHERE pin IS NULL\n" \
+    "s given_view id:int IS SELECT id FROM given WHERE pin IS NOT NULL\n"
+
 #define COLUMNS "s t id:int n:int body:varchar made:datetime stamp:timestamp WHERE "
+
+static void expect_mask_refused(struct sample *sample, const char *sql)
+{
+    if (sample_check(sample, text_of(sql)) != NULL)
+        fail_msg("%s is allowed", sql);
+    assert_int_equal(sample->error.code, RG_MASKED_COLUMN);
+}
 
 static void test_a_mask_is_followed_into_every_clause(void **state)
 {
@@ -39,10 +52,14 @@ static void test_a_mask_is_followed_into_every_clause(void **state)
 
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         expect_printed(sample, pairs[i].allowed, "SELECT", true);
-        if (sample_check(sample, text_of(pairs[i].refused)) != NULL)
-            fail_msg("%s is allowed", pairs[i].refused);
-        assert_int_equal(sample->error.code, RG_MASKED_COLUMN);
+        expect_mask_refused(sample, pairs[i].refused);
     }
+}
+
+static void test_a_mask_is_followed_into_a_limit(void **state)
+{
+    expect_mask_refused(*state, "SELECT id FROM m LIMIT (SELECT length(email) FROM m)");
+    expect_mask_refused(*state, "SELECT id FROM m LIMIT 1 OFFSET (SELECT length(email) FROM m)");
 }
 
 static void test_the_host_learns_which_warnings_may_hide_a_cut(void **state)
@@ -135,13 +152,24 @@ static void test_a_filter_is_read_only_under_the_settings_that_it_depends_on(voi
     }
 }
 
+static void test_only_a_column_with_one_value_may_keep_its_index(void **state)
+{
+    expect_printed(*state, "SELECT id FROM unset", "IGNORE INDEX", false);
+    expect_printed(*state, "SELECT id FROM given", "IGNORE INDEX", true);
+    expect_printed(*state, "SELECT id FROM unset_view", "ORDER BY", false);
+    expect_printed(*state, "SELECT id FROM given_view", "ORDER BY", true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_SAMPLE(test_a_mask_is_followed_into_every_clause, TABLES),
+        WITH_SAMPLE_ON(sqlite, test_a_mask_is_followed_into_a_limit,
+                       "s m id:int email:varchar:email"),
         WITH_SAMPLE(test_the_host_learns_which_warnings_may_hide_a_cut, TABLES),
         WITH_SAMPLE(test_the_worst_is_assumed_of_a_view_that_cannot_be_read, TABLES),
         WITH_SAMPLE(test_the_agent_does_not_choose_the_plan_of_a_guarded_statement, TABLES),
+        WITH_SAMPLE(test_only_a_column_with_one_value_may_keep_its_index, INDEXED),
         cmocka_unit_test(test_a_filter_is_read_only_under_the_settings_that_it_depends_on),
     };
 
