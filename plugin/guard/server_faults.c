@@ -226,11 +226,8 @@ static bool sorts_one_column(const struct query *query)
            (key->kind == EXPR_ITEM || is_same_column(key, query->items->expr));
 }
 
-bool may_lose_order(const struct check *check, const struct query *query, bool is_root)
+bool may_lose_order(const struct check *check, const struct query *root)
 {
-    if (query->kind != QUERY_SELECT || sorts_one_column(query))
-        return false;
-    /* An inner query's order shows only in the rows that its OFFSET skips. */
-    return is_root ? check->reads_guarded || query->limit == NULL
-                   : check->reads_guarded && query->offset != NULL;
+    return root->kind == QUERY_SELECT && !sorts_one_column(root) &&
+           (check->reads_guarded || root->limit == NULL);
 }

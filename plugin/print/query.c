@@ -346,8 +346,8 @@ static void print_styled(struct printer *printer, const struct query *query,
         print_values(printer, query, is_followed);
     print_keys(printer, " ORDER BY ", query->order_by);
     /* This key is always false, but no index has it, so the server must sort. */
-    if (query->distinct && query->order_by != NULL && printer->flavor == RG_MYSQL &&
-        may_lose_order(printer->check, query, style->is_root))
+    if (query->distinct && query->order_by != NULL && style->is_root &&
+        printer->flavor == RG_MYSQL && may_lose_order(printer->check, query))
         print_sql(printer, ", RAND() < 0");
     if (is_limited)
         print_limit(printer, query, style->limit);
