@@ -63,11 +63,8 @@ static bool names_one_value(const struct check *check, const struct expr *condit
     return value->kind == EXPR_STRING || (value->kind == EXPR_BYTES && type == TYPE_BYTES);
 }
 
-static bool reads_one_row(struct check *check, const struct source *source)
+static bool names_one_row(const struct check *check, struct conditions lookup)
 {
-    struct conditions lookup =
-        source->hints == NULL ? find_lookup(check, source) : (struct conditions){ 0 };
-
     for (size_t i = 0; i < lookup.count; i++) {
         if (!names_one_value(check, lookup.conditions[i]))
             return false;
@@ -133,7 +130,8 @@ bool needs_fences(struct check *check, struct query *query)
     survey_query(&survey, query);
 
     bool is_single = survey.query_count == 1 && query->from->kind == SOURCE_TABLE;
-    bool is_one_row = is_single && guards.all_plain && reads_one_row(check, query->from);
+    bool is_one_row =
+        is_single && guards.all_plain && names_one_row(check, find_lookup(check, query->from));
     /* Otherwise the server may sort one table's rows before the others have dropped any. */
     bool sorts_late = is_single && guards.all_plain;
     if (is_one_row && survey.node_count <= FEW_NODES &&
@@ -178,7 +176,10 @@ bool may_show_emptiness(const struct guard *guard)
     return guard_hides_rows(guard) && (!guard->is_plain || !only_estimates(guard->stored));
 }
 
-/* The optimizer takes a unique key to match one row without looking, so its plan tells nothing. */
+/*
+ * The optimizer takes a unique key to match one row without looking, so its plan tells nothing. If
+ * one part of a key has a list or must be converted, it counts the rows that match the others.
+ */
 static struct conditions safe_lookup(struct check *check, const struct source *source)
 {
     struct survey survey = { .check = check };
@@ -187,7 +188,9 @@ static struct conditions safe_lookup(struct check *check, const struct source *s
 
     for (size_t i = 0; i < lookup.count; i++)
         hazards |= survey_expr(&survey, lookup.conditions[i]).hazards;
-    if (guard_hides_rows(source->table->guard) && (hazards & telling_hazards(check)) != 0)
+    if (guard_hides_rows(source->table->guard) &&
+        ((hazards & telling_hazards(check)) != 0 ||
+         (lookup.count > 1 && !names_one_row(check, lookup))))
         return (struct conditions){ 0 };
     return lookup;
 }

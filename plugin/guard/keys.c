@@ -264,6 +264,9 @@ struct conditions find_lookup(struct check *check, const struct source *source)
     const struct rg_table *table = indexed_table(source);
     struct conditions lookup = { 0 };
 
+    /* A hint may keep the server from the key. */
+    if (source->hints != NULL)
+        return lookup;
     for (size_t i = 0; i < table->index_count && lookup.count == 0; i++) {
         if (is_unique(&table->indexes[i]))
             lookup = lookup_by(check, source, &table->indexes[i]);

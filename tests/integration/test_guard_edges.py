@@ -33,6 +33,7 @@ ALTER TABLE notes ADD halved INT AS (n DIV 2) VIRTUAL;
 ALTER TABLE notes ADD FULLTEXT (body);
 CREATE TABLE articles (id INT PRIMARY KEY, body TEXT, pin VARCHAR(9), FULLTEXT (body));
 INSERT INTO articles VALUES (1, 'first note', 'a'), (2, 'second', 'b');
+CREATE TABLE pairs (a INT, b INT, region VARCHAR(9), PRIMARY KEY (a, b), KEY (b));
 CREATE TABLE counted ({COLUMNS}, KEY (n)) ENGINE = MyISAM;
 """
 SQLITE_SCRIPT = "CREATE INDEX well_paid ON staff (team, id) WHERE salary > 5;"
@@ -72,7 +73,8 @@ def gateway(store, flavour):
              view("grades", "SELECT id FROM staff WHERE salary > 1")]
     if on_server:
         tables += [table("articles", ["id", "body", "pin"], masks=redacted("pin")),
-                   table("counted", ["id", "n"], filter=own)]
+                   table("counted", ["id", "n"], filter=own),
+                   table("pairs", ["a", "b"], filter=own)]
         views += [view("huge", "SELECT id, REPEAT(body, 200000000) AS body FROM notes")]
     with Gateway({"datasources": [store.source],
                   "agents": [agent(), agent("strict", roles=["strict"])],
@@ -122,6 +124,13 @@ def test_a_virtual_column_counts_as_an_expression(gateway):
 @pytest.mark.only("mariadb", "mysql")
 def test_no_indexed_condition_enters_the_fence_of_an_engine_that_counts_exactly(gateway):
     assert printed(gateway, "SELECT id FROM counted WHERE n > 7 AND EXP(id)").count("> 7") == 1
+
+
+@pytest.mark.only("mariadb", "mysql")
+def test_a_list_for_one_part_of_a_key_stays_outside_the_fence(gateway):
+    form = "SELECT 1 FROM pairs, teams WHERE a {} AND b = 77 AND EXP(a)"
+    assert printed(gateway, form.format("= 1")).count("= 77") == 2
+    assert printed(gateway, form.format("IN (1, 2)")).count("= 77") == 1
 
 
 def test_the_subquery_of_a_filter_avoids_indexes_if_no_key_can_sort_the_rows(gateway, flavour):

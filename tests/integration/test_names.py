@@ -208,8 +208,9 @@ def test_a_prepared_test_of_an_alias_leaves_the_server_running(worlds):
 
 
 @pytest.mark.parametrize("test", ["d > ANY", "NOT d <= ALL"])
-@pytest.mark.parametrize("form", ["SELECT ({}) + 0.5 FROM u ORDER BY 1",
-                                  "SELECT x + 0.5 FROM (SELECT {} AS x FROM u LIMIT 9) k ORDER BY 1"])
+@pytest.mark.parametrize("form", [
+    "SELECT ({}) + 0.5 FROM u ORDER BY 1",
+    "SELECT x + 0.5 FROM (SELECT {} AS x FROM u LIMIT 9) k ORDER BY 1"])
 @pytest.mark.only("mariadb")
 def test_any_may_be_null_in_a_sort_and_in_a_temporary_table(worlds, test, form):
     sql = form.format(f"{test} (SELECT b - 6 FROM t)")

@@ -60,17 +60,24 @@ def script(world):
         f" ENGINE = {'MyISAM' if name.startswith('exact') else 'InnoDB'};"
         f" INSERT INTO {name} (id, tenant, n) VALUES {', '.join(map(str, rows))}"
         for name in FILTERS]
+    pairs = [(1, "7", "acme"), *((n, str(n % 9 + 10), "acme") for n in range(2, 40)),
+             *((n + 100, "7" if world else str(n), "other") for n in range(100, 600)),
+             *((1 if world else n + 900, f"x{n}", "other") for n in range(500))]
     return "; ".join([
+        "CREATE TABLE pairs (a INT, b VARCHAR(9), tenant VARCHAR(9), PRIMARY KEY (a, b), KEY (b))",
+        f"INSERT INTO pairs VALUES {', '.join(map(str, pairs))}",
         *statements, "CREATE TABLE grants (KEY (row_id)) SELECT id AS row_id, tenant FROM plain",
         "CREATE TABLE items (id INT PRIMARY KEY, row_id INT, KEY (row_id))",
         f"INSERT INTO items VALUES {', '.join(f'({n}, {n})' for n in range(1, 41))}",
-        f"ANALYZE TABLE grants, items, {', '.join(FILTERS)}"])
+        f"ANALYZE TABLE grants, items, pairs, {', '.join(FILTERS)}"])
 
 
 def role_on(store):
     tables = [{"schema": store.schema, "table": name, "columns": ["id", "n", "big"], "filter": rule}
               for name, rule in FILTERS.items()]
     tables.append({"schema": store.schema, "table": "items", "columns": ["id", "row_id"]})
+    tables.append({"schema": store.schema, "table": "pairs", "columns": ["a", "b"],
+                   "filter": FILTERS["plain"]})
     views = [{"schema": store.schema, "view": name, "sql": sql} for name, sql in VIEWS.items()]
     return role(*tables, views=views, name=store.name, datasource=store.name)
 
@@ -102,6 +109,18 @@ def test_a_failing_value_is_computed_in_both_worlds_or_in_neither(clients):
             leaks.append(sql)
     assert not leaks, "\n".join([f"{len(leaks)} leaks", *leaks[:20]])
     assert errors == {None, 1690}
+
+
+@pytest.mark.parametrize("hint, lookup", [
+    ("", "p.a = 1 AND p.b = 7"), ("", f"p.a IN {tuple(range(300))} AND p.b = '7'"),
+    ("FORCE INDEX (b)", "p.a = 1 AND p.b = '7'")], ids=["converted", "listed", "hinted"])
+def test_no_lookup_lets_the_server_count_by_a_part_of_its_key(clients, hint, lookup):
+    """The count would decide which table is read first, and so whether item 2 is reached."""
+    for link in "i.row_id = p.a", "i.row_id = p.a + 0", "i.row_id + 0 = p.a", "i.row_id <= p.a":
+        sql = (f"SELECT i.id FROM pairs p {hint} JOIN items i ON {link}"
+               f" WHERE {lookup} AND EXP(IF(i.id = 2, 1000, 0)) > 0")
+        first, second = (ask(client, sql) for client in clients)
+        assert (first.rows, first.error) == (second.rows, second.error), sql
 
 
 def test_a_veil_keeps_the_order_of_the_rows(clients):

@@ -80,6 +80,12 @@ def fault_in(reply, query, expected):
     return None if is_fair else f"{reply.error}, though the copy answers"
 
 
+def is_the_servers_own(worlds, reply, query):
+    """With its temporary tables on disk, MySQL answers a few queries wrongly on any table."""
+    rows = worlds.copy_rows_on_disk(query) if worlds.flavour == "mysql" else None
+    return rows is not None and fault_in(reply, query, rows) is None
+
+
 @pytest.mark.timeout(0 if "TWIN_SEEDS" in os.environ else 300)
 def test_replies_are_the_same_in_both_worlds_and_those_of_a_copy(worlds, clients):
     counts, leaks, faults = collections.Counter(), [], []
@@ -88,17 +94,22 @@ def test_replies_are_the_same_in_both_worlds_and_those_of_a_copy(worlds, clients
         with changed(worlds, clients, query.setting):
             reply, leak = ask_both(worlds, clients, query.sql, query.parameters)
             expected = worlds.copy.rows(query.sql, query.parameters) if query.is_defined else None
+            is_compared = expected is not None and len(expected) <= MOST_ROWS
+            fault = fault_in(reply, query, expected) if is_compared else None
+            if fault and is_the_servers_own(worlds, reply, query):
+                counts["as wrong as MySQL"] += 1
+                fault = None
         counts[reply.error.number if reply.error else "answered"] += 1
         counts["prepared"] += bool(query.parameters)
         if leak:
             leaks.append(f"{subject}\n  leaks: {leak}")
-        if expected is not None and len(expected) <= MOST_ROWS:
-            counts["compared"] += reply.error is None
-            if fault := fault_in(reply, query, expected):
-                faults.append(f"{subject}\n  is wrong: {fault}")
+        counts["compared"] += is_compared and reply.error is None
+        if fault:
+            faults.append(f"{subject}\n  is wrong: {fault}")
     print(worlds.flavour, dict(counts.most_common()))
     assert not leaks and not faults, "\n".join(
         [f"{len(leaks)} leaks and {len(faults)} wrong answers", *leaks[:20], *faults[:20]])
+    assert counts["as wrong as MySQL"] <= 1 + len(SEEDS) // 10000
     assert counts["answered"] > 0.6 * len(SEEDS)
     assert counts["compared"] > 0.25 * len(SEEDS)
     assert counts["prepared"] > 0.1 * len(SEEDS)

@@ -171,6 +171,7 @@ static void test_a_condition_enters_the_fence_only_if_its_plan_tells_nothing(voi
         { "SELECT 1 FROM %s t, p WHERE t.id = 2 AND EXP(t.id)", "d", "o" },
         { "SELECT 1 FROM %s t, p WHERE t.id = 2 AND EXP(t.id)", "failing", "o" },
         { "SELECT 1 FROM %s t, p WHERE n = 2 AND EXP(n)", "partial", "keyless" },
+        { "SELECT 1 FROM o %s, p WHERE o.id = 2 AND EXP(n)", "IGNORE INDEX (PRIMARY)", "" },
         { "SELECT 1 FROM o, p WHERE o.%s IN ('1', '2') AND EXP(n)", "code", "id" },
         { "SELECT 1 FROM o, p WHERE o.id IN (0%s) AND EXP(n)", repeated(*state, ", 0", 999), "" },
     };

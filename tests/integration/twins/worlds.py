@@ -289,6 +289,13 @@ class Worlds:
             # On disk, MySQL can lose the order of a DISTINCT.
             self.copy.client.query("SET big_tables = 0")
 
+    def copy_rows_on_disk(self, query):
+        """MySQL's own answer under the setting that the twins have."""
+        self.copy.client.query("SET big_tables = 1")
+        rows = self.copy.rows(query.sql, query.parameters)
+        self.copy.client.query("SET big_tables = 0")
+        return rows
+
     def gateway(self, **settings):
         limits = {"max_rows": MOST_ROWS, "on_overflow": "truncate", "timeout_ms": 50000}
         return Gateway({
