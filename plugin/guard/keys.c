@@ -268,7 +268,9 @@ struct conditions find_lookup(struct check *check, const struct source *source)
     if (source->hints != NULL)
         return lookup;
     for (size_t i = 0; i < table->index_count && lookup.count == 0; i++) {
-        if (is_unique(&table->indexes[i]))
+        /* MariaDB enforces a long unique key by a hash, and does not look rows up in it. */
+        if (is_unique(&table->indexes[i]) &&
+            !text_equal(text_of(table->indexes[i].type), TEXT("HASH")))
             lookup = lookup_by(check, source, &table->indexes[i]);
     }
     return lookup;

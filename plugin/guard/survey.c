@@ -25,8 +25,8 @@ void survey_condition(struct survey *survey, const struct expr *condition)
     survey->in_condition = true;
 
     struct shape shape = survey_expr(survey, condition);
+    survey->early |= shape.hazards | survey_test(survey, (struct operand){ condition, shape });
     survey->in_condition = false;
-    survey->early |= shape.hazards | hazards_of_test(survey->check, shape);
 }
 
 /* One that both servers always turn into a join. SQLite computes it when a row first needs it. */

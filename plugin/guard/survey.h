@@ -34,5 +34,7 @@ void survey_note_outgrowing(struct survey *survey, uint32_t start);
 /* Accepts NULL. */
 void survey_condition(struct survey *survey, const struct expr *condition);
 struct shape survey_expr(struct survey *survey, const struct expr *expr);
+/* Of a surveyed value that is used as a truth value. Returns the hazards of that step alone. */
+unsigned survey_test(struct survey *survey, struct operand test);
 
 #endif

@@ -115,12 +115,19 @@ static struct shape comparison_shape(struct operands *operands, const struct exp
     return with_hazards(truth, hazards);
 }
 
+unsigned survey_test(struct survey *survey, struct operand test)
+{
+    /* The servers read `NOT n` as `n = 0`. */
+    survey->condition_has_constant |= survey->in_condition && test.expr->kind == EXPR_COLUMN;
+    return hazards_of_test(survey->check, test.shape);
+}
+
 static struct shape logic_shape(struct operands *operands, const struct expr *expr)
 {
     unsigned hazards = 0;
 
     for (const struct expr *operand = expr->args; operand != NULL; operand = operand->next)
-        hazards |= hazards_of_test(operands->survey->check, take(operands, operand).shape);
+        hazards |= survey_test(operands->survey, take(operands, operand));
     return with_hazards(truth, hazards);
 }
 

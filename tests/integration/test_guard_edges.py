@@ -133,6 +133,17 @@ def test_a_list_for_one_part_of_a_key_stays_outside_the_fence(gateway):
     assert printed(gateway, form.format("IN (1, 2)")).count("= 77") == 1
 
 
+@pytest.mark.only("mariadb")
+def test_a_key_that_is_kept_as_a_hash_is_no_lookup(stores, start_gateway):
+    store = stores.new("CREATE TABLE pages (site INT, url TEXT, UNIQUE (site, url), KEY (site))")
+    rule = {"schema": store.schema, "table": "pages", "columns": ["site", "url"],
+            "filter": "url <> ''"}
+    gateway = start_gateway({"datasources": [store.source], "agents": [agent()],
+                             "roles": [role(rule, datasource=store.name)]})
+    sql = "SELECT 1 FROM pages a, pages b WHERE a.site = 77 AND a.url = 'x' AND EXP(a.site)"
+    assert printed(gateway, sql).count("= 77") == 1
+
+
 def test_the_subquery_of_a_filter_avoids_indexes_if_no_key_can_sort_the_rows(gateway, flavour):
     hint = "NOT INDEXED" if flavour == "sqlite" else "IGNORE INDEX"
     assert hint in printed(gateway, "SELECT id FROM loose")

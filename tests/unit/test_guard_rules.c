@@ -123,6 +123,8 @@ static void test_a_plan_that_can_be_steered_and_would_show_is_fenced(void **stat
         { "SELECT SUM(ratio) FROM o WHERE code = %s", "'5'", "5" },
         { "SELECT SUM(ratio) FROM o %s WHERE id = 1", "", "FORCE INDEX (PRIMARY)" },
         { "SELECT SUM(ratio) " JOINED " %s", "", "WHERE n IS NULL" },
+        { "SELECT SUM(ratio) " JOINED " WHERE %s", "n = c", "n" },
+        { "SELECT SUM(ratio) " JOINED " WHERE NOT %s", "n = c", "n" },
         { "SELECT SUM(ratio) " JOINED " %s", "", "WHERE made > NOW()" },
         { "SELECT n AS z, SUM(ratio) FROM o GROUP BY 1 %s", "", "HAVING z > 1" },
         { "SELECT id FROM first %s", "", "WHERE city = 1" },
