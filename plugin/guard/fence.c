@@ -121,7 +121,20 @@ static bool hide_plan(const struct survey *survey, struct query *query, bool sor
     return true;
 }
 
-bool needs_fences(struct check *check, struct query *query)
+/* With a second subquery, the server could join the first and run the other for its hidden rows. */
+static bool has_one_subquery(const struct survey *survey, const struct query *query)
+{
+    /* Whether MariaDB's NOT IN notices a NULL can depend on its plan. */
+    if (survey->has_in_subquery && survey->check->dialect != RG_SQLITE)
+        return false;
+    for (const struct source *source = query->sources; source != NULL; source = source->next) {
+        if (source->kind != SOURCE_TABLE)
+            return false;
+    }
+    return survey->query_count == 2 && query->kind == QUERY_SELECT && query->ctes == NULL;
+}
+
+enum fencing choose_fencing(struct check *check, struct query *query)
 {
     struct guards guards = sum_guards(check);
     struct survey survey = { .check = check };
@@ -137,11 +150,15 @@ bool needs_fences(struct check *check, struct query *query)
     if (is_one_row && survey.node_count <= FEW_NODES &&
         check->statement->suspicion != RG_SUSPECT_ANY_WARNING)
         telling &= ~(unsigned)HAZARD_WARNS;
-    if (((survey.early | guards.hazards | (sorts_late ? 0 : survey.sorting)) & telling) != 0)
-        return true;
+    unsigned hazards =
+        (survey.early | guards.hazards | (sorts_late ? 0 : survey.sorting)) & telling;
+    enum fencing least = hazards == 0 ? FENCE_NONE : FENCE_OUTER;
+    if (hazards != 0 &&
+        (hazards != HAZARD_STALLS || !guards.all_plain || !has_one_subquery(&survey, query)))
+        return FENCE_ALL;
     /* A huge join could be put between a hidden row and the test that drops it. */
     if (!guards.all_plain && survey.has_loose_join)
-        return true;
+        return FENCE_ALL;
 
     bool is_steered = sorts_late ? survey.condition_has_indexed_column && !is_one_row
                                  : survey.condition_has_constant || guards.any_telling_order;
@@ -150,8 +167,8 @@ bool needs_fences(struct check *check, struct query *query)
         !survey.order_matters && choose_tie_break(check, query) == TIES_BY_PRIMARY_KEYS)
         break_ties(check, query, TIES_BY_PRIMARY_KEYS);
     if (!is_steered || !guards.any_hides_plan)
-        return false;
-    return guards.any_ordered || !hide_plan(&survey, query, sorts_late);
+        return least;
+    return !guards.any_ordered && hide_plan(&survey, query, sorts_late) ? least : FENCE_ALL;
 }
 
 bool needs_veils(struct check *check, struct query *query)
@@ -195,12 +212,12 @@ static struct conditions safe_lookup(struct check *check, const struct source *s
     return lookup;
 }
 
-static bool is_stored_value(void *context, struct expr *expr, enum clause clause)
+static bool is_stored_value(void *source, struct expr *expr, enum clause clause)
 {
-    (void)context;
     (void)clause;
     return expr->kind != EXPR_ITEM &&
-           (expr->kind != EXPR_COLUMN || expr->column.declared->mask == RG_MASK_NONE);
+           (expr->kind != EXPR_COLUMN ||
+            (expr->column.source == source && expr->column.declared->mask == RG_MASK_NONE));
 }
 
 static bool is_indexable(const struct expr *expr)
@@ -235,6 +252,7 @@ bool is_safe_condition(struct survey *survey, const struct expr *condition)
 
 struct narrowing {
     struct check *check;
+    const struct source *source;
     struct conditions safe;
     bool is_steered;
     bool is_spoilt;
@@ -245,21 +263,23 @@ static bool copy_if_safe(const struct expr *conjunct, void *context)
     struct narrowing *narrowing = context;
     struct check *check = narrowing->check;
     struct survey survey = { .check = check };
-    struct visitor visitor = { .expr = is_stored_value };
+    struct visitor visitor = { .context = (void *)narrowing->source, .expr = is_stored_value };
     struct conditions *safe = &narrowing->safe;
 
     if (!is_safe_condition(&survey, conjunct) ||
         !visit_expr((struct expr *)conjunct, CLAUSE_WHERE, &visitor)) {
-        narrowing->is_spoilt = could_use_index(conjunct);
-        return narrowing->is_spoilt;
+        narrowing->is_spoilt |= could_use_index(conjunct);
+        return false;
     }
     safe->conditions =
         arena_extend(check->arena, safe->conditions, safe->count, sizeof(struct expr *));
-    narrowing->is_spoilt = safe->conditions == NULL;
+    if (safe->conditions == NULL) {
+        safe->count = 0;
+        return true;
+    }
     narrowing->is_steered |= survey.condition_has_indexed_column;
-    if (!narrowing->is_spoilt)
-        safe->conditions[safe->count++] = conjunct;
-    return narrowing->is_spoilt;
+    safe->conditions[safe->count++] = conjunct;
+    return false;
 }
 
 /*
@@ -271,7 +291,7 @@ static void narrow_single_table(struct check *check, const struct source *source
 {
     const struct rg_table *stored = source->table->guard->stored;
     const struct rg_index *key = primary_index(stored);
-    struct narrowing narrowing = { .check = check };
+    struct narrowing narrowing = { .check = check, .source = source };
 
     find_conjunct(source->owner->where, copy_if_safe, &narrowing);
     if (narrowing.is_steered &&
@@ -296,4 +316,15 @@ void narrow_fence(struct check *check, const struct source *source)
     plan->copied = safe_lookup(check, source);
     if (plan->copied.count == 0 && plan->stands_alone)
         narrow_single_table(check, source, plan);
+}
+
+void narrow_outer_fence(struct check *check, const struct source *source)
+{
+    struct source_plan *plan = source->guard_plan;
+    struct narrowing narrowing = { .check = check, .source = source };
+
+    /* An outer join would put a row of NULLs in place of one that the fence drops. */
+    if (!source->nullable)
+        find_conjunct(source->owner->where, copy_if_safe, &narrowing);
+    plan->copied = narrowing.safe;
 }

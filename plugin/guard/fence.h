@@ -14,9 +14,17 @@ bool is_safe_condition(struct survey *survey, const struct expr *condition);
  * NULL. */
 bool could_use_index(const struct expr *condition);
 
-/* False if the statement is safe without fences, for which `query` may have got more sort keys.
- * All are fenced or none: a fence keeps estimates of hidden rows out of the plan around it. */
-bool needs_fences(struct check *check, struct query *query);
+enum fencing {
+    FENCE_NONE,
+    /* Nothing can fail and the plan does not show, but the one subquery must not be run for a
+     * hidden row of the tables around it. */
+    FENCE_OUTER,
+    /* A fence also keeps estimates of hidden rows out of the plan around it. */
+    FENCE_ALL,
+};
+
+/* Short of FENCE_ALL, `query` may have got more sort keys. */
+enum fencing choose_fencing(struct check *check, struct query *query);
 
 /*
  * A server reads the rows that a unique key names before it plans, so it may know that a fence is
@@ -30,5 +38,7 @@ bool may_show_emptiness(const struct guard *guard);
 /* Plans which of the agent's conditions are also tested inside the fence of `source`, so that the
  * server need not read the whole table. */
 void narrow_fence(struct check *check, const struct source *source);
+/* The same under FENCE_OUTER, where every safe condition on the table may be. */
+void narrow_outer_fence(struct check *check, const struct source *source);
 
 #endif

@@ -51,7 +51,7 @@ static bool any_fence(const struct check *check)
 }
 
 static void plan_source(struct check *check, const struct query *root, const struct source *source,
-                        bool fences, bool veils)
+                        enum fencing fencing, bool veils)
 {
     const struct guard *guard = source->table->guard;
     struct source_plan *plan = source->guard_plan;
@@ -59,7 +59,12 @@ static void plan_source(struct check *check, const struct query *root, const str
     plan->hints = hints_avoiding(check, source, guard->ignored);
     if (plan->enclosed)
         return;
-    plan->fenced |= fences && guard_hides_rows(guard);
+    if (fencing == FENCE_OUTER && source->owner == root && guard_hides_rows(guard)) {
+        plan->fenced = true;
+        narrow_outer_fence(check, source);
+        return;
+    }
+    plan->fenced |= fencing == FENCE_ALL && guard_hides_rows(guard);
     plan->is_veiled = veils && may_show_emptiness(guard);
     if (check->dialect == RG_SQLITE && !plan->fenced &&
         (plan->reads_mask || guard->reads_concealed) && !is_single_table(root))
@@ -162,13 +167,16 @@ bool guard_query(struct check *check, struct query *query)
         !choose_suspicion(check, query) || !avoid_wrong_answers(check, query))
         return false;
 
-    bool fences = any_hidden_rows && (any_fence(check) || needs_fences(check, query));
-    bool veils = fences && needs_veils(check, query);
-    if (fences)
+    enum fencing fencing = FENCE_NONE;
+    if (any_hidden_rows)
+        fencing = any_fence(check) ? FENCE_ALL : choose_fencing(check, query);
+
+    bool veils = fencing == FENCE_ALL && needs_veils(check, query);
+    if (fencing == FENCE_ALL)
         fence_selects(check, query, veils);
     for (struct source *source = check->tables; source != NULL; source = source->next_table) {
         if (source->table->guard != NULL)
-            plan_source(check, query, source, fences, veils);
+            plan_source(check, query, source, fencing, veils);
     }
     pad_sole_tables(check, query);
     if (check->statement->columns_show_plan) {

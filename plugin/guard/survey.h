@@ -16,7 +16,8 @@ struct survey {
     /* The agent can choose values for which the optimizer counts rows, hidden ones too. */
     bool condition_has_constant;
     bool condition_has_indexed_column;
-    bool order_matters;  /* values may depend on the order in which rows are read */
+    bool order_matters; /* values may depend on the order in which rows are read */
+    bool has_in_subquery;
     bool has_loose_join; /* one that no unique key bounds */
     /* Something has no bound that keeps it within the server's limits, where it would be cut. */
     bool may_outgrow;

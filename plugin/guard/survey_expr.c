@@ -102,6 +102,7 @@ static struct shape membership_shape(struct operands *operands, const struct exp
     struct operand value = take(operands, expr->args);
     struct operand members = take_rows(operands, expr->args->next);
 
+    operands->survey->has_in_subquery = true;
     return with_hazards(truth, hazards_of_comparison(operands->survey->check, value, members));
 }
 

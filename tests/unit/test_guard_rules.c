@@ -105,6 +105,26 @@ static void test_a_subquery_that_can_stall_is_fenced(void **state)
     expect_rules(*state, FENCE, rules, COUNT_OF(rules));
 }
 
+static void test_the_table_of_a_sole_subquery_needs_no_fence(void **state)
+{
+    static const struct rule rules[] = {
+        { "SELECT name FROM c WHERE NOT EXISTS (SELECT 1 FROM o WHERE o.c = c.id) %s", "",
+          "AND EXISTS (SELECT 1 FROM p)" },
+        { "SELECT name FROM c WHERE NOT EXISTS (SELECT 1 FROM o WHERE %s = c.id)", "n", "EXP(n)" },
+        { "SELECT SUM(%s) FROM c WHERE city > (SELECT MAX(n) FROM o WHERE id > 5)", "city",
+          "city * 1e0" },
+        { "SELECT 1 FROM c WHERE %s (SELECT n FROM o)", "NOT EXISTS", "id NOT IN" },
+        { "SELECT 1 FROM %s t WHERE NOT EXISTS (SELECT 1 FROM o WHERE o.c = t.id)", "c", "d" },
+    };
+    const char *sql = "SELECT 1 FROM c LEFT JOIN partial t ON t.id = c.id WHERE city = 4"
+                      " AND t.n IS NULL AND c.id < t.id AND EXISTS (SELECT n FROM o)";
+
+    expect_rules(*state, "`o`.`tenant` = _utf8mb4'agent')" FENCE, rules, COUNT_OF(rules));
+    expect_printed(*state, sql, "'agent') AND (`city` = 4)" FENCE, true);
+    expect_printed(*state, sql, "`partial`.`tenant` = _utf8mb4'agent')" FENCE, true);
+    expect_printed(*state, "SELECT 1 FROM p WHERE id > (SELECT AVG(n) FROM o)", FENCE, false);
+}
+
 static void test_a_statement_whose_warnings_count_is_fenced(void **state)
 {
     const struct rule rules[] = {
@@ -258,6 +278,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_SAMPLE(test_an_expression_that_can_fail_is_fenced, TABLES),
         WITH_SAMPLE(test_a_subquery_that_can_stall_is_fenced, TABLES),
+        WITH_SAMPLE(test_the_table_of_a_sole_subquery_needs_no_fence, TABLES),
         WITH_SAMPLE(test_a_statement_whose_warnings_count_is_fenced, TABLES),
         WITH_SAMPLE(test_a_plan_that_can_be_steered_and_would_show_is_fenced, TABLES),
         WITH_SAMPLE(test_an_order_that_could_tell_is_made_total, TABLES),

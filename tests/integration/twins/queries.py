@@ -336,6 +336,23 @@ class Generator:
         return (f"SELECT {items} FROM {first}{join if len(scope) > 1 else ''}"
                 f" WHERE {' AND '.join(tests)}{groups}")
 
+    def subquery_probe(self):
+        """One subquery in which nothing can fail, so that only the tables around it are fenced."""
+        source, scope = self.joined(0)
+        inner = [self.source(0)[1]]
+        link = f"{self.column(inner, 'int')} = {self.column(scope, 'int')}"
+        condition = self.pick([link, f"{link} AND {self.selection(inner)}",
+                               self.test(inner + scope, 1, False)])
+        rest, value = f"FROM {self.text_of(inner)} WHERE {condition}", self.column(inner, "int")
+        test = self.pick([f"EXISTS (SELECT 1 {rest})", f"NOT EXISTS (SELECT 1 {rest})",
+                          f"{self.column(scope, 'int')} NOT IN (SELECT {value} {rest})",
+                          f"{self.column(scope, 'int')} >= (SELECT MIN({value}) {rest})"])
+        other = self.pick([self.selection(scope), f"{self.test(scope, 1, False)} AND"
+                                                  f" {self.selection(scope)}"])
+        key = self.value(scope, "int", 1, False)
+        items, tail = self.pick([(key, ""), (f"{key}, COUNT(*)", " GROUP BY 1")])
+        return f"SELECT {items} FROM {source} WHERE {other} {self.pick(['AND', 'OR'])} {test}{tail}"
+
     def group_probe(self):
         """A subquery beside the aggregates of groups, which may read their key."""
         source, entry = self.source(0)
@@ -352,6 +369,8 @@ class Generator:
             return self.plan_probe(), False
         if self.chance(0.03):
             return self.group_probe(), True
+        if self.chance(0.06):
+            return self.subquery_probe(), False
         names = self.rng.sample(["a", "b", "c", "secret", "tenant"], self.rng.randrange(1, 4))
         columns = {name: self.pick([*LITERALS, "int", "int", "text"]) for name in names}
         if self.chance(0.2):
