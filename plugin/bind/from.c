@@ -176,7 +176,10 @@ static NEVER_INLINE bool bind_function(struct binder *binder, struct scope *scop
         column->index = count++;
         column->name = column->label;
     }
-    return binder->dialect == RG_SQLITE || bind_expr(binder, scope, source->call);
+
+    struct query columns = { .items = source->columns, .item_count = count };
+    return binder->dialect == RG_SQLITE || (expose_items(binder, &columns, NULL, source->start) &&
+                                            bind_expr(binder, scope, source->call));
 }
 
 static const char *schema_of(const struct source *source)

@@ -356,7 +356,7 @@ bool expose_items(struct binder *binder, struct query *query, const struct item 
             continue;
         if (binder->dialect != RG_SQLITE) {
             fail_invalid(binder, item->start, 1060,
-                         "a derived table or CTE has two columns named '%.*s'",
+                         "a derived table, CTE or JSON_TABLE has two columns named '%.*s'",
                          TEXT_ARGS(item->name));
             error_set_hint(binder->check->error, "Rename one with AS.");
             return false;

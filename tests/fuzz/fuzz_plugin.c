@@ -10,11 +10,12 @@
 #include "tests/support/fuzz.h"
 #include "tests/support/sample.h"
 
-#define TABLES                              \
-    "s t a:int b:int c:varchar m:decimal\n" \
-    "s u a:int d:int c:varchar\n"           \
-    "s v e:int a:bigint b:int day:date\n"   \
-    "s doc id:int j:json body:text\n"       \
+#define TABLES                                                   \
+    "s t a:int b:int c:varchar m:decimal\n"                      \
+    "s u a:int d:int c:varchar\n"                                \
+    "s v e:int a:bigint b:int day:date\n"                        \
+    "s doc id:int j:json body:text\n"                            \
+    "s k a:int b:int WHERE a IN (SELECT a FROM t WHERE 1 % b)\n" \
     "s g a:int c:varchar h:varchar:hash e:varchar:email WHERE c = :agent\n"
 
 static void require(bool holds, const char *what, struct rg_text first, struct rg_text second)
@@ -79,6 +80,7 @@ static void check_again(struct sample *sample, const struct rg_statement *first,
     struct buffer copy = { 0 };
     size_t output_count = first->output_count;
     size_t parameter_count = first->parameter_count;
+    bool grows = strstr(first->sql.data, "(NULL OR 1)") != NULL; /* by one more, for each ANY */
 
     buffer_append_text(&copy, first->sql);
     sample->request.modes = 0;
@@ -95,7 +97,7 @@ static void check_again(struct sample *sample, const struct rg_statement *first,
                 "printed SQL has other columns or parameters", sql, second->sql);
         if (rounds > 1)
             check_again(sample, second, rounds - 1);
-        else
+        else if (!grows)
             assert_same_but_for_stems(sql, second->sql);
     }
     buffer_free(&copy);

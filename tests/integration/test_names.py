@@ -31,6 +31,9 @@ def worlds(flavour, server_of):
     ("WITH n AS (SELECT 1 UNION SELECT 1 FROM n) SELECT * FROM n", 1146, ["WITH RECURSIVE"]),
     ("SELECT 1 FROM t, t", 1066, ["alias of its own"]),
     ("SELECT * FROM (SELECT * FROM t, u) k", 1060, ["two columns named 'a'"]),
+    ("SELECT 1 FROM JSON_TABLE('1', '$' COLUMNS ("
+     + "".join(f"c{n} FOR ORDINALITY, " for n in range(30)) + "C7 INT PATH '$')) k",
+     1060, ["two columns named 'C7'"]),
     ("SELECT a FROM t USE INDEX (nope)", 1176, ["no index 'nope'"]),
 ])
 def test_an_error_says_how_to_fix_the_query(worlds, sql, number, words):
