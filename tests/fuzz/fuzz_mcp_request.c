@@ -95,9 +95,7 @@ static void check_arguments(const struct tool_arguments *arguments, struct arena
     if (arguments->action == ACTION_SCHEMA)
         check_schema(arguments);
     /* Two of the texts stand in for the Host and Origin headers. */
-    struct arena arena = { 0 };
-    site_admits(&settings, NULL, arguments->run_id.data, arguments->tool_call_id.data, &arena);
-    arena_free(&arena);
+    site_admits(&settings, NULL, arguments->run_id.data, arguments->tool_call_id.data, arena);
 }
 
 static void check_message(struct mcp_message *message, bool is_sound, struct rpc_fault *fault)
