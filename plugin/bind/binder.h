@@ -200,7 +200,7 @@ struct rg_text expr_column_name(const struct expr *expr);
 
 static inline struct rg_text item_column_name(const struct item *item)
 {
-    return expr_column_name(item->expr);
+    return item->expr != NULL ? expr_column_name(item->expr) : (struct rg_text){ 0 };
 }
 
 /* labels.c */
