@@ -1,5 +1,6 @@
 #include "proxy/driver/reader_pool.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -65,6 +66,8 @@ static void close_connection(const struct reader_pool *pool, struct slot *slot)
 static bool open_connection(const struct reader_pool *pool, struct slot *slot,
                             struct rg_error *error)
 {
+    errno = 0; /* SQLite reports some failed allocations with another status */
+
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX;
     int status = sqlite3_open_v2(pool->file_name, &slot->reader.db, flags, NULL);
     sqlite3 *db = slot->reader.db;
@@ -80,8 +83,9 @@ static bool open_connection(const struct reader_pool *pool, struct slot *slot,
     if (status == SQLITE_OK)
         return true;
 
-    error_set(error, status == SQLITE_NOMEM ? RG_OUT_OF_MEMORY : RG_UNAVAILABLE,
-              "cannot open %s: %s", pool->file_name,
+    bool starved = status == SQLITE_NOMEM || errno == ENOMEM;
+    error_set(error, starved ? RG_OUT_OF_MEMORY : RG_UNAVAILABLE, "cannot open %s: %s",
+              pool->file_name,
               sqlite3_errcode(db) == status ? sqlite3_errmsg(db) : sqlite3_errstr(status));
     close_connection(pool, slot);
     return false;
