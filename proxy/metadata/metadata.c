@@ -85,6 +85,8 @@ struct source *metadata_source_open(const struct rg_catalog *visible)
         return NULL;
     metadata->content = (struct sqlite_content){ fill, free_metadata };
     metadata->visible = visible;
+    /* Now, so that it stays loaded from start-up on: glibc never retries a load that has failed. */
+    metadata->letters = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     pthread_mutex_init(&metadata->lock, NULL);
 
     struct source *source = sqlite_source_in_memory(&metadata->content);
