@@ -138,7 +138,7 @@ def test_query_gives_the_servers_answer(client, direct, sql):
     (f"SELECT version | 1 FROM {TABLES}", "version | 1"),
     (f"SELECT table_name FROM {TABLES} AND table_name IN ('a', 0)", "numbers"),
     (f"SELECT engine FROM {TABLES} GROUP BY engine WITH ROLLUP", "ROLLUP"),
-    (f"SELECT 1 FROM {TABLES} AND version > ALL (SELECT 1)", "ALL"),
+    (f"SELECT 1 FROM {TABLES} AND version > ALL (SELECT version FROM {TABLES})", "ALL"),
     (f"WITH RECURSIVE r AS (SELECT 1 AS n FROM {TABLES} UNION SELECT n FROM r) SELECT n FROM r",
      "recursive"),
     (f"SELECT 18446744073709551615 FROM {TABLES}", "BIGINT"),
