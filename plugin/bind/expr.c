@@ -109,7 +109,9 @@ static bool bind_test_of_one_value(struct binder *binder, struct scope *scope, s
 {
     if (!bind_list(binder, scope, test->args))
         return false;
-    prevent_folding(binder, test->args->next->query);
+    /* Only a folded subquery reads the alias of a window rightly. */
+    if (!scope->query->windowed)
+        prevent_folding(binder, test->args->next->query);
     if (test->args->next->query->where == NULL)
         return true;
     if (test->op == OP_IN_QUERY)

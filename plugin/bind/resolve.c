@@ -193,12 +193,20 @@ static enum lookup_result find_item_from(struct binder *binder, const struct sco
     return NOT_FOUND;
 }
 
-/* MariaDB 10.11 takes the window for the subquery's own, and may crash when it plans the sort. */
+/* MariaDB 10.11 may crash when it plans the subquery's sort. It gives a wrong value in one without
+ * tables that we keep from being folded. */
+static bool misreads_window(const struct binder *binder, const struct query *subquery)
+{
+    return binder->dialect == RG_MARIADB &&
+           (subquery->order_by != NULL ||
+            (subquery->from == NULL && binder->check->request->allow_parameters));
+}
+
 static void refuse_outer_window(struct binder *binder, const struct expr *name,
                                 const struct item *item)
 {
     check_fail(binder->check, name->start, RG_NOT_SUPPORTED,
-               "'%.*s' has a window function, so a subquery with ORDER BY cannot use it",
+               "'%.*s' has a window function, so this subquery cannot use it",
                TEXT_ARGS(item->label));
     error_set_hint(binder->check->error, "Select it in a derived table, and use that column.");
 }
@@ -233,7 +241,7 @@ static NEVER_INLINE enum lookup_result resolve_in_select_list(struct binder *bin
     if (key != NULL)
         replace_expr(expr, key->expr);
     else if (item != NULL && item->has_window && origin != scope &&
-             origin->query->order_by != NULL && binder->dialect == RG_MARIADB)
+             misreads_window(binder, origin->query))
         refuse_outer_window(binder, expr, item);
     else if (item != NULL)
         refer_to_item(binder, scope, expr, item);

@@ -226,8 +226,7 @@ static bool sorts_one_column(const struct query *query)
            (key->kind == EXPR_ITEM || is_same_column(key, query->items->expr));
 }
 
-bool may_lose_order(const struct check *check, const struct query *root)
+bool may_lose_order(const struct query *root)
 {
-    return root->kind == QUERY_SELECT && !sorts_one_column(root) &&
-           (check->reads_guarded || root->limit == NULL);
+    return root->kind == QUERY_SELECT && !sorts_one_column(root);
 }

@@ -16,7 +16,7 @@ bool pad_sole_tables(struct check *check, struct query *root);
 void pin_float_extremes(struct check *check, struct query *root);
 
 /* MySQL may take the order of a DISTINCT from an index, and lose it if its temporary table is on
- * disk. True where our LIMIT or a guard could lead it to that plan. */
-NEVER_INLINE bool may_lose_order(const struct check *check, const struct query *root);
+ * disk. Our LIMIT or a guard can lead it to that plan. Takes a DISTINCT with ORDER BY. */
+NEVER_INLINE bool may_lose_order(const struct query *root);
 
 #endif

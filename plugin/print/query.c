@@ -158,6 +158,13 @@ static NEVER_INLINE void print_plan_words(struct printer *printer, const struct 
     }
 }
 
+static bool needs_order_kept(const struct printer *printer, const struct query *query,
+                             const struct style *style)
+{
+    return query->distinct && query->order_by != NULL && style->is_root &&
+           printer->flavor == RG_MYSQL && may_lose_order(query);
+}
+
 static void print_select(struct printer *printer, const struct query *query,
                          const struct style *style)
 {
@@ -171,6 +178,9 @@ static void print_select(struct printer *printer, const struct query *query,
         print_sql(printer, "STRAIGHT_JOIN ");
     if (query->plan_words != 0)
         print_plan_words(printer, query);
+    /* It keeps the temporary table in memory. A forced sort would change the types of columns. */
+    else if (needs_order_kept(printer, query, style) && !printer->check->reads_guarded)
+        print_sql(printer, "SQL_SMALL_RESULT ");
     /* A bare sort key of a window or of GROUP_CONCAT could be taken for an item or an argument. */
     printer->sole_source = query->windowed || query->aggregated ? NULL : sole_source;
     print_items(printer, query, style->naming);
@@ -346,8 +356,7 @@ static void print_styled(struct printer *printer, const struct query *query,
         print_values(printer, query, is_followed);
     print_keys(printer, " ORDER BY ", query->order_by);
     /* This key is always false, but no index has it, so the server must sort. */
-    if (query->distinct && query->order_by != NULL && style->is_root &&
-        printer->flavor == RG_MYSQL && may_lose_order(printer->check, query))
+    if (needs_order_kept(printer, query, style) && printer->check->reads_guarded)
         print_sql(printer, ", RAND() < 0");
     if (is_limited)
         print_limit(printer, query, style->limit);

@@ -233,6 +233,13 @@ def test_a_sorted_subquery_may_not_read_the_alias_of_a_window(worlds):
     assert worlds.got(form.format("")).rows == [(b"2.5",)] * 4
 
 
+@pytest.mark.only("mariadb")
+def test_a_subquery_without_tables_reads_a_window_rightly_or_not_at_all(worlds):
+    sql = "SELECT count(*) OVER (ORDER BY a) AS z FROM u ORDER BY d NOT IN (SELECT z + 0), 1 DESC"
+    assert worlds.got(sql).rows == worlds.expected(sql).rows
+    assert worlds.gated.query_prepared(sql, check=False).error.number == 1235
+
+
 def test_a_column_tells_where_it_comes_from(worlds):
     sql = "SELECT k.B AS x, a + 1 FROM t k"
     assert [column[1:5] for column in worlds.gated.query(sql).columns] == [
